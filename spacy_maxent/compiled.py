@@ -1,0 +1,91 @@
+"""Compiling hot loops with Numba, and running them on threads."""
+
+import contextlib
+import os
+import zlib
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from llvmlite import ir
+from numba.extending import intrinsic, is_jitted
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, without the GIL and without bounds checks."""
+    return _compile(function)
+
+
+def inline_kernel(function: Function) -> Function:
+    """A small helper of kernels. Inlining saves counting references to its array arguments."""
+    return _compile(function, inline="always")
+
+
+def vector_kernel(function: Function) -> Function:
+    """A kernel whose sums may be reordered, so that they can use vector instructions."""
+    return _compile(function, fastmath={"reassoc", "contract", "nsz", "arcp"})
+
+
+def _compile(function: Any, **options: Any) -> Any:
+    # Numba names a cache file after the function and renews it only when that function's own
+    # file changes. Stamping the name renews it when a kernel imported from elsewhere does too.
+    imported = sorted(
+        value.__qualname__
+        for value in function.__globals__.values()
+        if is_jitted(value) and value.__module__ != function.__module__
+    )
+    stamp = zlib.crc32("".join(imported).encode(), _source_stamp(function.__code__.co_filename))
+    function.__qualname__ += f"_{stamp:08x}"
+    compiled = cast(Any, numba.njit(nogil=True, error_model="numpy", **options)(function))
+    # With no writable cache folder Numba raises, and each process compiles for itself.
+    with contextlib.suppress(RuntimeError):
+        compiled.enable_caching()
+    return compiled
+
+
+@cache
+def _source_stamp(filename: str) -> int:
+    return zlib.crc32(Path(filename).read_bytes())
+
+
+@intrinsic
+def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """In a kernel, start loading `array.flat[index]` of a contiguous array. Any index is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
+        int32 = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, int32, int32, int32])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        for_reading, keep_close, is_data = int32(0), int32(3), int32(1)
+        builder.call(function, [address, for_reading, keep_close, is_data])
+        return context.get_dummy_value()
+
+    return numba.void(array, numba.int64), generate
+
+
+def thread_count() -> int:
+    """The cores that this process may use, or NUMBA_NUM_THREADS where that is set."""
+    return int(os.environ.get("NUMBA_NUM_THREADS") or numba.config.NUMBA_DEFAULT_NUM_THREADS)
+
+
+def map_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Apply `function` to each item on a thread pool, keeping the order.
+
+    The pool lives for one call, so the fork behind `n_process` never meets it. Cut work into
+    items by its size, never by the number of threads, so that results do not depend on that.
+    """
+    items = list(items)
+    workers = min(thread_count(), len(items))
+    if workers <= 1:
+        return [function(item) for item in items]
+    with ThreadPoolExecutor(workers) as pool:
+        return list(pool.map(function, items))

@@ -1,0 +1,1 @@
+"""Token attributes and templates: Docs in, feature ids out."""

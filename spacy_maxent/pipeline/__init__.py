@@ -1,0 +1,1 @@
+"""One thin component per factory, and their shared fitting and saving."""
