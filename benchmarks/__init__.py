@@ -1,0 +1,1 @@
+"""Quality, speed and memory beside the peers. Run `python -m benchmarks --help`."""

@@ -1,0 +1,68 @@
+"""The attribute values that a model knows, and their ids for each word type."""
+
+from collections.abc import Callable, Sequence
+from itertools import repeat
+
+import numpy as np
+
+from .attributes import Attribute
+from .index import UNKNOWN
+
+# The id of every attribute at a place before or after the text.
+OUTSIDE = UNKNOWN + 1
+FIRST_VALUE = OUTSIDE + 1
+
+# Turns word types into int32 columns that kernels read directly, such as their lengths.
+Measure = Callable[[list[str]], np.ndarray]
+
+
+class Values:
+    """The values of one attribute, numbered from FIRST_VALUE."""
+
+    def __init__(self, strings: Sequence[str] = ()) -> None:
+        self.strings = list(strings)
+        self.ids = dict(zip(strings, range(FIRST_VALUE, FIRST_VALUE + len(strings)), strict=True))
+
+    def add(self, strings: list[str]) -> None:
+        new = [string for string in dict.fromkeys(strings) if string not in self.ids]
+        first = FIRST_VALUE + len(self.strings)
+        self.ids.update(zip(new, range(first, first + len(new)), strict=True))
+        self.strings += new
+
+    def name(self, value: int) -> str:
+        return "<edge>" if value == OUTSIDE else self.strings[value - FIRST_VALUE]
+
+
+class TypeEncoder:
+    """Turns the strings of one Doc column into rows: first the measures, then the value ids."""
+
+    def __init__(
+        self, attributes: list[tuple[Attribute, Values]], measure: Measure | None, growing: bool
+    ) -> None:
+        self.attributes = attributes
+        self.measure = measure
+        self.growing = growing
+
+    def __call__(self, texts: list[str]) -> np.ndarray:
+        ids = []
+        for attribute, values in self.attributes:
+            strings = list(map(attribute.function, texts))
+            if self.growing:
+                _check_strings(attribute, strings)
+                values.add(strings)
+            ids.append(list(map(values.ids.get, strings, repeat(UNKNOWN))))
+        columns = np.array(ids, np.int32).reshape(len(ids), len(texts)).T
+        return columns if self.measure is None else np.hstack([self.measure(texts), columns])
+
+
+def measure_whitespace(texts: list[str]) -> np.ndarray:
+    """The least that is measured: the first column must say whether a token is whitespace."""
+    return np.fromiter(map(str.isspace, texts), np.int32, len(texts)).reshape(-1, 1)
+
+
+def _check_strings(attribute: Attribute, strings: list[str]) -> None:
+    if not set(map(type, strings)) <= {str}:
+        wrong = next(value for value in strings if type(value) is not str)
+        raise ValueError(
+            f"The token attribute {attribute.name!r} returned {wrong!r}. Make it return a string."
+        )

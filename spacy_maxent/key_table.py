@@ -1,0 +1,95 @@
+"""A hash table that numbers 64-bit keys in the order of their first appearance."""
+
+import numpy as np
+
+from .compiled import inline_kernel, kernel, prefetch
+
+ABSENT = -1
+_LOOK_AHEAD = 12
+
+
+class KeyTable:
+    """Never saved: it is built from a model's data, so no file can make it probe for ever."""
+
+    def __init__(self, expected: int = 0) -> None:
+        # (a power of two, 2): a key and its id plus one, or zeros. At most half are in use.
+        self.slots = np.zeros((1 << (2 * max(expected, 256)).bit_length(), 2), np.uint64)
+        self.size = 0
+
+    def find(self, keys: np.ndarray, column: int = 0) -> tuple[np.ndarray, int]:
+        """The int32 id of each of `keys[:, column]`, and the number of them that are ABSENT."""
+        ids = np.empty(len(keys), np.int32)
+        return ids, find_keys(self.slots, keys, column, ids)
+
+    def add(self, keys: np.ndarray, column: int = 0) -> tuple[np.ndarray, np.ndarray]:
+        """The id of each of `keys[:, column]`, and the row where each new key first stands."""
+        ids, firsts = np.empty((2, len(keys)), np.int32)
+        size_before, done = self.size, 0
+        while True:
+            new_firsts = firsts[self.size - size_before :]
+            done, self.size = _add_keys(self.slots, self.size, keys, column, done, ids, new_firsts)
+            if done == len(keys):
+                return ids, firsts[: self.size - size_before]
+            self._grow()
+
+    def _grow(self) -> None:
+        used = self.slots[self.slots[:, 1] != 0]
+        keys = np.empty((self.size, 1), np.uint64)
+        keys[used[:, 1] - 1, 0] = used[:, 0]
+        larger = KeyTable(self.size)
+        larger.add(keys)
+        self.slots = larger.slots
+
+
+@inline_kernel
+def _home(key: np.uint64, mask: np.uint64) -> np.uint64:
+    mixed = (key ^ (key >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15)
+    return (mixed >> np.uint64(32)) & mask
+
+
+@inline_kernel
+def _probe(slots: np.ndarray, keys: np.ndarray, row: int, column: int) -> np.uint64:
+    """The slot that holds this row's key, or the free one where it belongs."""
+    mask = np.uint64(len(slots) - 1)
+    if row + _LOOK_AHEAD < len(keys):
+        prefetch(slots, 2 * np.int64(_home(keys[row + _LOOK_AHEAD, column], mask)))
+    key = keys[row, column]
+    slot = _home(key, mask)
+    while slots[slot, 0] != key and slots[slot, 1] != 0:
+        slot = (slot + np.uint64(1)) & mask
+    return slot
+
+
+@kernel
+def find_keys(slots: np.ndarray, keys: np.ndarray, column: int, ids: np.ndarray) -> int:
+    absent = 0
+    for row in range(len(keys)):
+        found = np.int32(slots[_probe(slots, keys, row, column), 1]) - 1
+        ids[row] = found
+        absent += found == ABSENT
+    return absent
+
+
+@kernel
+def _add_keys(
+    slots: np.ndarray,
+    size: int,
+    keys: np.ndarray,
+    column: int,
+    start: int,
+    ids: np.ndarray,
+    firsts: np.ndarray,
+) -> tuple[int, int]:
+    """Add keys from row `start` until the table is half full; give the next row and the size."""
+    added = 0
+    for row in range(start, len(keys)):
+        slot = _probe(slots, keys, row, column)
+        if slots[slot, 1] == 0:
+            if 2 * (size + added) >= len(slots):
+                return row, size + added
+            firsts[added] = row
+            added += 1
+            slots[slot, 0] = keys[row, column]
+            slots[slot, 1] = size + added
+        ids[row] = np.int32(slots[slot, 1]) - 1
+    return len(keys), size + added
