@@ -1,4 +1,4 @@
-"""Checks of users' settings. spaCy passes `"3"` for an int, so constructors check for themselves."""
+"""Checks of settings. spaCy passes `"3"` for an int, so constructors check for themselves."""
 
 import math
 from collections.abc import Collection
