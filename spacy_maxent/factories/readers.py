@@ -1,0 +1,49 @@
+"""The corpus reader for spaCy's configs."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.util import registry
+
+
+@registry.readers("spacy_maxent.Corpus.v1")
+def create_corpus(
+    path: str | Path | None,
+    gold_tokens: bool = False,
+    format: str | None = None,
+    plain_text: str = "text",
+    encoding: str | None = None,
+    text_column: str | list[str] | None = None,
+    label_column: str | list[str] | None = None,
+    label_separator: str | None = None,
+    with_labels: bool = True,
+    delimiter: str | None = None,
+    header: bool = True,
+    quoted: bool = True,
+    paragraphs: bool = True,
+    sentences_per_record: int = 10,
+) -> Callable[[Language], Iterator[Example]]:
+    """Examples from any file that `spacy_maxent.formats.read_docs` reads, with its options."""
+    # spaCy checks a config against this signature, so the options are spelled out.
+    arguments: dict[str, Any] = dict(locals())
+
+    def read_examples(nlp: Language) -> Iterator[Example]:
+        from ..formats import read_docs
+
+        if path is None:
+            raise ValueError("The corpus has no `path`. Set it, for example with --paths.train.")
+        for reference in read_docs(nlp, **arguments):
+            yield Example(_unannotated(reference), reference)
+
+    return read_examples
+
+
+def _unannotated(doc: Doc) -> Doc:
+    """The same tokens, with only what a tokenizer sets."""
+    words, spaces = doc.to_array(["ORTH", "SPACY"]).T.tolist()
+    bare = Doc(doc.vocab, words, [bool(space) for space in spaces])
+    return bare.from_array(["NORM"], doc.to_array(["NORM"])) if words else bare

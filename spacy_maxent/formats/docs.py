@@ -1,0 +1,134 @@
+"""Records as annotated Docs."""
+
+import pickle
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from spacy.attrs import ORTH, POS, SPACY, TAG
+from spacy.language import Language
+from spacy.parts_of_speech import IDS as PARTS_OF_SPEECH
+from spacy.tokens import Doc
+from spacy.util import get_words_and_spaces
+
+from ..features.boundaries import mark_sentence_starts
+from .labels import collect_labels
+from .records import STANDARD_INPUT, Options, Record
+from .running_text import word_offsets
+from .sources import list_files, records_of
+
+_LABELLED_FORMATS = ("csv", "tsv", "jsonl", "fasttext")
+
+
+def read_docs(
+    nlp: Language,
+    path: str | Path,
+    *,
+    gold_tokens: bool = False,
+    labels: Sequence[str] | None = None,
+    **options: Any,
+) -> Iterator[Doc]:
+    """Annotated Docs from a file, a folder or standard input ("-"). See `Options`.
+
+    Each Doc's `cats` has every label of the data, which takes a first pass over it. Giving
+    `labels` saves that pass, with its checks.
+    """
+    settings, sources = Options(**options), list_files(path, **options)
+    records = records_of(sources, settings, nlp.vocab)
+    labelled = [s for s in sources if s.label is not None or s.format in _LABELLED_FORMATS]
+    if labels is None and settings.with_labels and labelled:
+        if any(s.path == STANDARD_INPUT or not Path(s.path).is_file() for s in labelled):
+            return _spooled_docs(nlp, records, gold_tokens)
+        labels = collect_labels(records_of(sources, settings))
+    return make_docs(nlp, records, gold_tokens=gold_tokens, labels=labels or ())
+
+
+def _spooled_docs(nlp: Language, records: Iterable[Record], gold_tokens: bool) -> Iterator[Doc]:
+    """A pipe can be read only once, so its records wait in a private, nameless file."""
+    with tempfile.TemporaryFile() as spool:
+        count = 0
+
+        def saved() -> Iterator[Record]:
+            nonlocal count
+            for record in records:
+                pickle.dump(record, spool)
+                count += 1
+                yield record
+
+        labels = collect_labels(saved())
+        spool.seek(0)
+        restored = (pickle.load(spool) for _ in range(count))
+        yield from make_docs(nlp, restored, gold_tokens=gold_tokens, labels=labels)
+
+
+def make_docs(
+    nlp: Language,
+    records: Iterable[Record],
+    *,
+    gold_tokens: bool = False,
+    labels: Sequence[str] = (),
+) -> Iterator[Doc]:
+    """One Doc per record. Those of `labels` that a labelled record lacks get 0 in its `cats`.
+
+    With `gold_tokens`, a record's own words are the tokens, where it has them.
+    """
+    absent = dict.fromkeys(labels, 0.0)
+    for record in records:
+        doc = _annotated(nlp, record, gold_tokens or record.tokenized)
+        if record.cats is not None:
+            doc.cats = dict(record.cats)
+        elif record.labels is not None:
+            doc.cats = absent | dict.fromkeys(record.labels, 1.0)
+        yield doc
+
+
+def _annotated(nlp: Language, record: Record, gold_tokens: bool) -> Doc:
+    stored = record.doc
+    if gold_tokens and stored is not None:
+        return _in_vocab(nlp, stored)
+    if gold_tokens and record.words is not None:
+        words, spaces = get_words_and_spaces(record.words, record.text)
+        doc = Doc(nlp.vocab, words, spaces)
+    else:
+        # Not `make_doc`, whose limit on length is there for the parser's memory.
+        doc = nlp.tokenizer(record.text)
+    if stored is not None and np.array_equal(*(d.to_array([ORTH, SPACY]) for d in (doc, stored))):
+        return _in_vocab(nlp, stored)
+    if record.sents:
+        mark_sentence_starts(doc, [start for start, _ in record.sents])
+    if record.words and (record.tags or record.pos):
+        _set_tags(doc, record, record.words)
+    if record.entities is not None:
+        _set_entities(doc, record.entities)
+    return doc
+
+
+def _in_vocab(nlp: Language, doc: Doc) -> Doc:
+    return doc if doc.vocab is nlp.vocab else Doc(nlp.vocab).from_bytes(doc.to_bytes())
+
+
+def _set_tags(doc: Doc, record: Record, words: list[str]) -> None:
+    """Tag the tokens that are exactly a gold word. The others stay unannotated."""
+    gold = {start: index for index, start in enumerate(word_offsets(record.text, words) or ())}
+    values = np.zeros((len(doc), 2), np.uint64)
+    for token in doc:
+        index = gold.get(token.idx)
+        if index is not None and len(token) == len(words[index]):
+            tag = record.tags[index] if record.tags else ""
+            pos = record.pos[index] if record.pos else ""
+            values[token.i] = doc.vocab.strings.add(tag), int(PARTS_OF_SPEECH[pos])
+    doc.from_array([TAG, POS], values)
+
+
+def _set_entities(doc: Doc, entities: list[tuple[int, int, str]]) -> None:
+    """Tokens that hold only part of an entity are unannotated, rather than outside."""
+    spans, unknown = [], set[int]()
+    for start, end, kind in entities:
+        if (span := doc.char_span(start, end, kind)) is not None:
+            spans.append(span)
+        elif (span := doc.char_span(start, end, alignment_mode="expand")) is not None:
+            unknown.update(range(span.start, span.end))
+    unknown.difference_update(token.i for span in spans for token in span)
+    doc.set_ents(spans, missing=[doc[i : i + 1] for i in unknown], default="outside")
