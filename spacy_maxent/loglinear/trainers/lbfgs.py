@@ -33,7 +33,7 @@ class LBFGS(Trainer):
                 direction *= past[-1][2] / dot(past[-1][1], past[-1][1])
             for move, change, product in past:
                 add_scaled(direction, shares.pop() - dot(change, direction) / product, move)
-            step = search.move(direction, 1.0, 0.5)
+            step = search.move(direction, 1.0 if past else None, 0.5)
             if not step:
                 return
             direction *= step

@@ -1,6 +1,8 @@
 """A trainer's position on the penalised objective, and the line search that moves it."""
 
 import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +12,12 @@ from ..vectors import Array, add_scaled, dot
 _MAX_PROBES = 30
 # Armijo's condition: a step must gain this share of what the slope promises.
 SUFFICIENT_GAIN = 1e-4
+
+
+class _Probe(NamedTuple):
+    step: float
+    value: float
+    slope: float
 
 
 class Search:
@@ -30,49 +38,72 @@ class Search:
             self.value += self.l1 * float(np.abs(own).sum(dtype=np.float64))
         add_scaled(self.gradient[self.penalised], self.l2, own)
 
-    def move(self, direction: Array, step: float, flatness: float) -> float:
+    def first_step(self, slope: float) -> float:
+        """A guess that suits any scale of features: where the tangent nears 0, the lowest value."""
+        return max(self.value, 1e-12) / -slope / 2
+
+    def move(self, direction: Array, step: float | None, flatness: float) -> float:
         """Go along `direction`, trying `step` first, until the slope is `flatness` of the first.
 
         These are the strong Wolfe conditions. Returns the step taken: 0 if none lowers the value.
         """
-        first_slope = dot(self.gradient, direction)
-        if not first_slope < 0:
+        origin = _Probe(0.0, self.value, dot(self.gradient, direction))
+        if not origin.slope < 0:
             return 0.0
         line = self.objective.along(self.weights, direction)
         own, heading = self.weights[self.penalised], direction[self.penalised]
         squares, cross, length = dot(own, own), dot(own, heading), dot(heading, heading)
-        low, high = (0.0, first_slope), (math.inf, math.inf)
-        for _ in range(_MAX_PROBES):
-            value, slope = line.probe(step)
-            value += self.l2 * (squares / 2 + step * cross + step * step * length / 2)
-            slope += self.l2 * (cross + step * length)
-            gains = value <= self.value + SUFFICIENT_GAIN * step * first_slope
-            if abs(slope) <= -flatness * first_slope and gains:
-                line.accept(self.gradient)
-                add_scaled(self.weights, step, direction)
-                add_scaled(self.gradient[self.penalised], self.l2, own)
-                self.value = value
-                return step
-            if slope < 0 and gains:
-                low, previous = (step, slope), low
-            else:
-                high = (step, slope)
-            step = _extrapolate(previous, low) if high[0] == math.inf else _interpolate(low, high)
-        return 0.0
+
+        def probe(step: float) -> _Probe:
+            loss, slope = line.probe(step)
+            penalty = self.l2 * (squares / 2 + step * cross + step * step * length / 2)
+            return _Probe(step, loss + penalty, slope + self.l2 * (cross + step * length))
+
+        found = _find_step(probe, origin, step or self.first_step(origin.slope), flatness)
+        if found.step:
+            line.accept(self.gradient)
+            add_scaled(self.weights, found.step, direction)
+            add_scaled(self.gradient[self.penalised], self.l2, own)
+            self.value = found.value
+        return found.step
 
 
-def _zero_of_slope(first: tuple[float, float], second: tuple[float, float]) -> float:
-    """Where the straight line through two (step, slope) points is zero."""
-    rise = second[1] - first[1]
-    return first[0] - first[1] * (second[0] - first[0]) / rise if rise > 0 else math.inf
+def _find_step(
+    probe: Callable[[float], _Probe], origin: _Probe, step: float, flatness: float
+) -> _Probe:
+    """Close in on a convex function's minimum. Returns `origin`, or the point probed last."""
+    low, high = origin, None
+    for _ in range(_MAX_PROBES):
+        point = probe(step)
+        gains = point.value < origin.value + SUFFICIENT_GAIN * step * origin.slope
+        if gains and abs(point.slope) <= -flatness * origin.slope:
+            return point
+        if gains and point.slope < 0:
+            previous, low = low, point
+        elif point.slope < 0:
+            # Convexity promises a gain here, so rounding hides whatever is left to gain.
+            break
+        else:
+            high = point
+        if high is None:
+            step = min(max(_zero_of_slope(previous, low), 1.2 * step), 30 * step)
+        else:
+            step = _interpolate(low, high)
+    return probe(low.step) if low.step else origin
 
 
-def _extrapolate(previous: tuple[float, float], low: tuple[float, float]) -> float:
-    return min(max(_zero_of_slope(previous, low), 1.2 * low[0]), 30 * low[0])
+def _zero_of_slope(left: _Probe, right: _Probe) -> float:
+    """The minimum, if the function is a parabola."""
+    rise = right.slope - left.slope
+    return left.step - left.slope * (right.step - left.step) / rise if rise > 0 else math.inf
 
 
-def _interpolate(low: tuple[float, float], high: tuple[float, float]) -> float:
-    width, guess = high[0] - low[0], _zero_of_slope(low, high)
-    if not guess < high[0]:
-        return low[0] + width / 4
-    return min(max(guess, low[0] + width / 10), high[0] - width / 10)
+def _interpolate(low: _Probe, high: _Probe) -> float:
+    width, guess = high.step - low.step, _zero_of_slope(low, high)
+    if not math.isfinite(high.value + guess):
+        return low.step + width / 10
+    if high.value > low.value:
+        # Far out the loss is nearly straight, and the minimum is near where the tangents cross.
+        crossing = (low.value - high.value + high.slope * width) / (high.slope - low.slope)
+        guess = min(guess, low.step + crossing)
+    return min(max(guess, low.step + width / 50), high.step - width / 10)
