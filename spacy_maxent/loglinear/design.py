@@ -120,8 +120,10 @@ class SparseDesign(Design):
             return
 
         def multiply(start: int, stop: int) -> None:
-            rows = self._rows(start, stop)
-            products.times_weights(*rows, pairs.starts, pairs.labels, weights, out[start:stop])
+            rows, sums = self._rows(start, stop), products.new_sums(pairs.n_labels, out.dtype)
+            products.times_weights(
+                *rows, pairs.starts, pairs.labels, weights, sums, out[start:stop]
+            )
 
         self._map_rows(multiply, pairs.n_labels)
 
@@ -180,7 +182,7 @@ class SparseDesign(Design):
 
     def _sum_columns(self, start: int, pairs: Pairs, residuals: Array, out: Array) -> None:
         columns = self.transposed._rows(start, start + pairs.n_features)
-        sums = np.empty(pairs.n_labels, out.dtype)
+        sums = products.new_sums(pairs.n_labels, out.dtype)
         products.times_residuals(*columns, pairs.starts, pairs.labels, residuals, sums, out)
 
     def _map_rows(self, function: Callable[[int, int], None], n_labels: int) -> None:
