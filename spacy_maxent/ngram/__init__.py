@@ -1,0 +1,1 @@
+"""n-gram language models on arrays of word ids. Nothing here knows of spaCy."""
