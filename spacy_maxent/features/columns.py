@@ -19,11 +19,12 @@ class ColumnReader:
     def __init__(self, names: Sequence[str]) -> None:
         self.names = list(names)
         self._ids = [int(IDS[name]) for name in names]
-        self._annotations = [name for name in names if name in _EVIDENCE]
+        # The columns that only an earlier component can set.
+        self.annotations = [name for name in names if name in _EVIDENCE]
 
     def read(self, docs: Sequence[Doc | Span]) -> tuple[np.ndarray, np.ndarray]:
         """The uint64 columns (tokens, names) and each Doc's int64 bounds in them (docs + 1)."""
-        if self._annotations:
+        if self.annotations:
             self._check(docs)
         ids = self._ids
         if len(docs) == 1:
@@ -38,7 +39,7 @@ class ColumnReader:
 
     def _check(self, docs: Sequence[Doc | Span]) -> None:
         for doc in (item.doc for item in docs):
-            for name in self._annotations:
+            for name in self.annotations:
                 if not doc.has_annotation(_EVIDENCE[name]) and doc.text.strip():
                     raise ValueError(
                         f"The model reads {name}, which is not set on the text {doc[:8].text!r}. "

@@ -107,15 +107,17 @@ class FeatureSpace:
         words: Words,
         events: np.ndarray | None = None,
         places: np.ndarray = _NO_PLACES,
+        ids: np.ndarray | None = None,
     ) -> np.ndarray:
         """The value ids, int32 (events, slots). The caller fills the slots that it supplies.
 
         `events` are rising int32 word numbers, by default all. `places` is int32 (events, named
-        places): word numbers, or NOWHERE.
+        places): word numbers, or NOWHERE. `ids` is an array to fill in place of a new one.
         """
         if events is None:
             events = np.arange(len(words.tokens), dtype=np.int32)
-        ids = np.empty((len(events), len(self.slots)), np.int32)
+        if ids is None:
+            ids = np.empty((len(events), len(self.slots)), np.int32)
         for plan, (rows, values) in zip(self.plans, tokens.types, strict=True):
             gather(plan, rows, values, words.tokens, words.bounds, events, places, ids)
         return ids

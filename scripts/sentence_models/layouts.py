@@ -1,0 +1,164 @@
+"""Copies of annotated text as it looks in real documents, which treebanks do not show."""
+
+import re
+from collections.abc import Collection, Iterator
+from random import Random
+
+from .passages import Passage
+
+EMOJI = [*"😀😂🙂😊😍🎉👍🔥🙏😭✅🚀", "❤️", "👍🏽", ":)", ":(", ";)", ":D", ":-)"]
+BULLETS = ["- ", "- ", "* ", "• ", "+ ", "– ", "  - ", "- [ ] "]
+NUMBERINGS = ["{n}. ", "{n}. ", "{n}. ", "{n}) ", "({n}) ", "{a}) ", "({a}) ", "{a}. ", "{A}. "]
+NUMBERINGS += ["{I}. ", "({i}) ", "2.{n} ", "3.{n}. "]
+ROMAN = ["i", "ii", "iii", "iv", "v", "vi"]
+HEADINGS = ["{}"] * 6 + ["# {}", "## {}", "### {}", "**{}**", "2. {}", "3.1 {}", "Part 2: {}"]
+QUOTES = ['"{}"', "“{}”", "'{}'", "‘{}’", "({})", "({})", "[{}]", "**{}**", "*{}*"]
+FOREIGN_QUOTES = ["„{}“", "»{}«", "«{}»", "« {} »", "«\u00a0{}\u00a0»", "”{}”"]
+_STOPPED = re.compile(r"[.!?。！？؟][\"”’')»」]*\s*$")
+_PLAIN_STOP = re.compile(r"[^\W\d]{4}\.$")
+
+
+def is_punctuated(passage: Passage) -> bool:
+    return all(_STOPPED.search(sentence) for sentence in passage)
+
+
+class Layouts:
+    """Draws on the punctuated, single-line passages of one corpus."""
+
+    def __init__(self, passages: list[Passage], lang: str, stop_words: Collection[str]) -> None:
+        self.random = Random(0)
+        self.lang = lang
+        self.stop_words = stop_words
+        self.space = "" if lang in ("zh", "ja") else " "
+        runs = (
+            passage[start : start + 4]
+            for passage in passages
+            for start in range(0, len(passage), 4)
+        )
+        self.runs = [
+            [sentence.strip() for sentence in run]
+            for run in runs
+            if is_punctuated(run) and not any("\n" in sentence.strip() for sentence in run)
+        ]
+
+    def copies(self, count: int) -> Iterator[Passage]:
+        """So many passages, each of one sort of layout."""
+        sorts = [self.document] * 3 + [self.wrapped] * 2 + [self.decorated] * 3 + [self.lower_case]
+        for _ in range(count if self.runs else 0):
+            yield self.random.choice(sorts)()
+
+    def wrapped(self) -> Passage:
+        return self._wrap(self._paragraph(self.random.choice([1, 1, 2, 4, 4])), self._width())
+
+    def lower_case(self) -> Passage:
+        return [sentence.lower() for sentence in self._paragraph()]
+
+    def decorated(self) -> Passage:
+        passage = []
+        for sentence in self.random.choice(self.runs):
+            if self.random.random() < 0.6 and _PLAIN_STOP.search(sentence):
+                passage.append(self._decorate(sentence))
+            else:
+                passage.append(sentence + self.space)
+        return passage
+
+    def document(self) -> Passage:
+        random = self.random
+        width = self._width() if random.random() < 0.35 else None
+        passage: Passage = []
+        for _ in range(random.randint(1, 2)):
+            blocks = [self._heading()] if random.random() < 0.65 else []
+            for _ in range(random.randint(1, 2)):
+                blocks.append(random.choice([self._paragraph, self._paragraph, self._list])())
+            for block in blocks:
+                block[-1] = block[-1].rstrip() + random.choice(["\n", "\n\n"])
+                passage += self._wrap(block, width) if width else block
+        return passage
+
+    def _paragraph(self, sentences: int = 4) -> Passage:
+        space = self.space * self.random.choice([1, 1, 1, 1, 2])
+        return [sentence + space for sentence in self.random.choice(self.runs)[:sentences]]
+
+    def _phrase(self) -> str:
+        """A few words that could stand alone: they start and end with a content word."""
+        while True:
+            sentence = self.random.choice(self.random.choice(self.runs))
+            words = sentence.split() if self.space else list(sentence)
+            start = self.random.randrange(len(words))
+            words = words[start : start + self.random.choice([1, 1, 2, 2, 2, 3, 3, 4, 5, 7])]
+            words[-1] = words[-1].rstrip(".,")
+            is_plain = all(word.isalnum() for word in words)
+            if is_plain and not {words[0].lower(), words[-1].lower()} & set(self.stop_words):
+                return self.space.join(words)
+
+    def _heading(self) -> Passage:
+        phrase = self._phrase()
+        sentence_case = phrase[0].upper() + phrase[1:]
+        text = self.random.choice([sentence_case, sentence_case, phrase.title(), phrase.upper()])
+        return [self.random.choice(HEADINGS).format(text)]
+
+    def _list(self) -> Passage:
+        random = self.random
+        marker = random.choice(random.choice([BULLETS, NUMBERINGS]))
+        style = random.choice(["phrases", "capitalised", "sentences", "sentences", "unstopped"])
+        is_inline = style == "sentences" and "{" in marker and random.random() < 0.3
+        passage = []
+        if random.random() < 0.5 and not is_inline:
+            passage.append(self._paragraph(1)[0].rstrip(" .。") + ":\n")
+        for index in range(random.randint(2, 4)):
+            if style in ("phrases", "capitalised"):
+                phrase = self._phrase()
+                item = [phrase if style == "phrases" else phrase[0].upper() + phrase[1:]]
+            else:
+                item = self._paragraph(random.choice([1, 1, 1, 2]))
+            letter, roman = "abcdef"[index], ROMAN[index]
+            label = marker.format(n=index + 1, a=letter, A=letter.upper(), i=roman, I=roman.upper())
+            item[0] = label + item[0]
+            item[-1] = item[-1].rstrip(" ." if style == "unstopped" else " ")
+            item[-1] += " " if is_inline else "\n"
+            passage += item
+        return passage
+
+    def _width(self) -> int:
+        return self.random.choice([30, 40, 45, 50, 60, 65, 72, 80, 80, 100])
+
+    def _wrap(self, passage: Passage, width: int) -> Passage:
+        """Break lines at spaces. Proportional type and people leave a ragged margin."""
+        slack = self.random.choice([0, 0, 0.1, 0.4])
+        line_break = self.random.choice(["\n", "\n", "\r\n", " \n", "\n  "])
+        pieces = [re.findall(r"\S+\s*|\s+", sentence) for sentence in passage]
+        column, margin, previous = 0, width, None
+        for words in pieces:
+            for index, word in enumerate(words):
+                if previous and column and column + len(word.rstrip()) > margin:
+                    earlier, place = previous
+                    earlier[place] = earlier[place].rstrip() + line_break
+                    column, margin = 0, width * (1 - slack * self.random.random())
+                column = 0 if "\n" in word else column + len(word)
+                previous = words, index
+        return ["".join(words) for words in pieces]
+
+    def _decorate(self, sentence: str) -> str:
+        """A sentence that ends in a word and a dot, with another ending and its whitespace."""
+        random, bare = self.random, sentence[:-1]
+        number, emoji = random.randint(1, 60), random.choice(EMOJI)
+        citation = random.choice([f"[{number}]", f"[{number}, {number + 2}]", f"[{number}][7]"])
+        quotes = QUOTES if self.lang == "en" else QUOTES + FOREIGN_QUOTES * 2
+        endings = [
+            f"{sentence}{citation} ",
+            f"{sentence} {citation} ",
+            f"{sentence}{random.choice([str(number), '¹', '²³', f'{number},{number + 1}'])} ",
+            f"{bare}{random.choice('.!?')} {emoji * random.choice([1, 1, 2])} ",
+            f"{bare} {emoji} ",
+            f"{bare}{random.choice(['!', '?', '!!', '!!!', '?!', '??', '!?', '...', '…'])} ",
+            random.choice(quotes).format(sentence) + " ",
+            random.choice(quotes).format(bare + random.choice(".!?")) + " ",
+            sentence,
+            sentence + random.choice(["\n", "\u00a0", "\t", "   "]),
+            sentence.replace(" ", random.choice(["  ", "\u00a0", " \u00a0"]), 3) + " ",
+        ]
+        if self.lang != "en":
+            endings += [
+                bare + random.choice(["। ", " । ", "۔ ", "։ ", "። ", "؟ ", " ? ", " ! "])
+            ] * 3
+        return random.choice(endings)

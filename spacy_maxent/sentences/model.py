@@ -1,0 +1,112 @@
+"""The sentence model: a screen that settles the easy gaps, and logistic regression on the rest."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from spacy.tokens import Doc, Token
+
+from ..compiled import kernel
+from ..features.lexicon import FIRST_VALUE
+from ..features.space import FeatureSpace
+from ..key_table import ABSENT
+from ..storage import State, checked_array, require
+from .describe import sentence_context
+from .gaps import Gaps
+from .kinds import KIND_NAMES
+from .scan import CELL, PLAIN_GAPS, SCREEN_GAPS, SCREEN_SHAPE, TOKEN
+from .word_classes import WordClasses
+
+SCREEN_CELLS = math.prod(SCREEN_SHAPE)
+OPEN = -1.0
+
+
+@dataclass(frozen=True, eq=False)
+class SentenceModel:
+    classes: WordClasses
+    space: FeatureSpace
+    # float32 (features + 1). The last is 0, which is where the id ABSENT points.
+    weights: np.ndarray
+    intercept: float
+    # float32 (cells): a settled gap's probability, or OPEN.
+    screen: np.ndarray
+    # The kinds of whitespace that training showed, as bits. Others are read as a space.
+    known_gaps: int
+    report: dict[str, Any]
+
+    def score(self, docs: Sequence[Doc], known_gaps: int) -> Gaps:
+        """The gaps of these Docs, with the probability of a boundary at each."""
+        gaps = Gaps(self.space, docs, self.screen, known_gaps)
+        positions, done = gaps.event_tokens(), 0
+        for ids in gaps.feature_ids(gaps.events):
+            _score_events(ids, self.weights, self.intercept, positions[done:], gaps.probabilities)
+            done += len(ids)
+        return gaps
+
+    def contributions(self, token: Token, known_gaps: int) -> list[tuple[str, float]]:
+        """Named terms that add up to the log odds of a boundary before a word, largest first."""
+        gaps = Gaps(self.space, [token.doc], self.screen, known_gaps)
+        event = gaps.events[gaps.event_tokens() == token.i]
+        if len(event):
+            ids = next(gaps.feature_ids(event))[0]
+            terms = [(self.space.name(i), float(self.weights[i])) for i in ids[ids != ABSENT]]
+            return sorted([("intercept", self.intercept), *terms], key=lambda term: -abs(term[1]))
+        word = gaps.layout[TOKEN, : gaps.word_bounds[1]].searchsorted(token.i)
+        probability = float(gaps.probabilities[token.i])
+        odds = probability / (1 - probability)
+        return [(_cell_name(gaps.layout[CELL, word]), math.log(odds))]
+
+    def to_state(self) -> State:
+        cells = np.flatnonzero(self.screen != OPEN).astype(np.int32)
+        return {
+            "classes": self.classes.to_state(),
+            "space": self.space.to_state(),
+            "weights": self.weights[:-1],
+            "intercept": self.intercept,
+            "settled_cells": cells,
+            "settled_probabilities": self.screen[cells],
+            "known_gaps": self.known_gaps,
+            "report": self.report,
+        }
+
+    @classmethod
+    def from_state(cls, state: State, abbreviations: Mapping[str, str]) -> "SentenceModel":
+        classes = WordClasses.from_state(state["classes"], abbreviations)
+        space = FeatureSpace.from_state(state["space"], sentence_context(classes))
+        weights = np.append(checked_array(state, "weights", np.float32, (len(space),)), 0)
+        cells = checked_array(state, "settled_cells", np.int32, (None,), (0, SCREEN_CELLS))
+        screen = np.full(SCREEN_CELLS, OPEN, np.float32)
+        screen[cells] = checked_array(
+            state, "settled_probabilities", np.float32, cells.shape, (1e-30, 1)
+        )
+        intercept, known_gaps = state["intercept"], state["known_gaps"]
+        require(type(intercept) is float and math.isfinite(intercept), "it has no intercept")
+        require(type(known_gaps) is int and PLAIN_GAPS <= known_gaps < 256, "its gaps are unknown")
+        weights = weights.astype(np.float32)
+        return cls(classes, space, weights, intercept, screen, known_gaps, state["report"])
+
+
+def _cell_name(cell: int) -> str:
+    before, gap, after = map(int, np.unravel_index(cell, SCREEN_SHAPE))
+    kind_before, kind_after = (KIND_NAMES[side // 2 - FIRST_VALUE] for side in (before, after))
+    return (
+        f"kind[-1]={kind_before}{' (rarely last)' * (before % 2)} & gap[0]={SCREEN_GAPS[gap]} & "
+        f"kind[0]={kind_after}{' (often first)' * (after % 2)}"
+    )
+
+
+@kernel
+def _score_events(
+    ids: np.ndarray,
+    weights: np.ndarray,
+    intercept: float,
+    positions: np.ndarray,
+    probabilities: np.ndarray,
+) -> None:
+    for event in range(len(ids)):
+        score = intercept
+        for template in range(ids.shape[1]):
+            score += weights[ids[event, template]]
+        probabilities[positions[event]] = 1 / (1 + math.exp(-score))

@@ -1,0 +1,175 @@
+"""Fitting a sentence model from scratch, and adapting one."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from spacy.tokens import Doc
+
+from ..features.space import FeatureSpace
+from ..loglinear import BinaryEvents, SparseDesign, Trainer
+from .describe import sentence_context
+from .gaps import Gaps
+from .model import OPEN, SCREEN_CELLS, SentenceModel
+from .presets import PRESETS
+from .scan import ALL_GAPS, CELL, GAP, OPEN_GAP, PLAIN_GAPS, SCREEN_SHAPE, TOKEN, WORD
+from .word_classes import WordClasses
+
+_BATCH_DOCS = 500
+# A cell of the screen is settled once its boundaries are surely rarer than this.
+_SETTLED_BELOW = 0.004
+# Every so many settled gaps are trained on too, for the sake of cells that training never met.
+_SETTLED_SAMPLE = 40
+# A kind of whitespace must be seen this often to be told from a space.
+_MIN_GAP_COUNT = 3
+_ALL_OPEN = np.full(SCREEN_CELLS, OPEN, np.float32)
+
+
+@dataclass
+class Source:
+    """Docs with their gold starts, how much they count, and their language's abbreviations."""
+
+    docs: Sequence[tuple[Doc, np.ndarray]]
+    weight: float = 1.0
+    abbreviations: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """The trainer and its penalties, which are set against the summed loss of the gaps."""
+
+    trainer: Trainer
+    l2: float
+    l1: float = 0.0
+
+    def fit(self, events: BinaryEvents, total_weight: float) -> tuple[np.ndarray, float, dict]:
+        fit = self.trainer.fit(events, l2=self.l2 / total_weight, l1=self.l1 / total_weight)
+        model = events.model(fit.weights)
+        report = fit.report.to_dict() | {"objectives": fit.report.objectives}
+        return model.weights, float(model.intercepts[0]), report
+
+
+def train(
+    sources: Sequence[Source],
+    classes: WordClasses,
+    templates: list[str],
+    fitting: Fitting,
+    max_features: int | None = None,
+) -> SentenceModel:
+    space = FeatureSpace(templates, sentence_context(classes))
+    screen, known_gaps = _learn_screen(sources, classes)
+    sample = _SETTLED_SAMPLE
+    if templates == PRESETS["classic"]:
+        screen, known_gaps, sample = _classic_screen(), PLAIN_GAPS, 0
+    space, ids, outcomes, weights = _collect(space, sources, classes, screen, known_gaps, sample)
+
+    def fit(kept: np.ndarray) -> tuple[np.ndarray, float, dict]:
+        numbers = np.full(len(space) + 1, -1, np.int32)
+        numbers[kept] = np.arange(len(kept))
+        design = SparseDesign.from_table(numbers[ids], len(kept))
+        return fitting.fit(BinaryEvents(design, outcomes, weights=weights), weights.sum())
+
+    kept = np.arange(len(space))
+    fitted, intercept, report = fit(kept)
+    if max_features is not None and len(kept) > max_features:
+        kept = np.sort(np.argsort(-np.abs(fitted), kind="stable")[:max_features])
+        fitted, intercept, report = fit(kept)
+    space = FeatureSpace(templates, sentence_context(classes), space.to_state())
+    space, fitted = _drop_zeros(space, kept, fitted)
+    return SentenceModel(classes, space, fitted, intercept, screen, known_gaps, report)
+
+
+def adapt(
+    base: SentenceModel, source: Source, classes: WordClasses, fitting: Fitting
+) -> SentenceModel:
+    """Fit a correction to `base`. The penalty pulls towards its weights, so the rest stays."""
+    screen = base.screen.copy()
+    screen[_count_cells([source], classes)[1] > 0] = OPEN
+    space = FeatureSpace(base.space.templates, sentence_context(classes), base.space.to_state())
+    space, ids, outcomes, weights = _collect(
+        space, [source], classes, screen, base.known_gaps, _SETTLED_SAMPLE
+    )
+    prior = np.zeros(len(space) + 1, np.float32)
+    prior[: len(base.space)] = base.weights[:-1]
+    offsets = prior[ids].sum(axis=1) + base.intercept
+    design = SparseDesign.from_table(ids, len(space))
+    events = BinaryEvents(design, outcomes, weights=weights, offsets=offsets, intercept=False)
+    change, _, report = fitting.fit(events, weights.sum())
+    space, fitted = _drop_zeros(space, np.arange(len(space)), prior[:-1] + change)
+    return replace(base, classes=classes, space=space, weights=fitted, screen=screen, report=report)
+
+
+def _drop_zeros(
+    space: FeatureSpace, features: np.ndarray, weights: np.ndarray
+) -> tuple[FeatureSpace, np.ndarray]:
+    used = weights != 0
+    return space.keep(features[used]), np.append(weights[used], np.float32(0))
+
+
+def _scan(
+    space: FeatureSpace, source: Source, known_gaps: int
+) -> Iterator[tuple[Gaps, np.ndarray]]:
+    """Each batch with every gap as an event, and the gold mark of each event."""
+    for start in range(0, len(source.docs), _BATCH_DOCS):
+        docs, gold = zip(*source.docs[start : start + _BATCH_DOCS], strict=True)
+        gaps = Gaps(space, docs, _ALL_OPEN, known_gaps)
+        yield gaps, np.concatenate(gold)[gaps.layout[TOKEN, gaps.events[:, WORD]]]
+
+
+def _count_cells(sources: Sequence[Source], classes: WordClasses) -> tuple[np.ndarray, ...]:
+    """The gaps and the boundaries in each cell, and the gaps of each kind of whitespace."""
+    space = FeatureSpace(["gap[0]"], sentence_context(classes))
+    totals, boundaries, whitespace = np.zeros(SCREEN_CELLS), np.zeros(SCREEN_CELLS), np.zeros(8)
+    for source in sources:
+        for gaps, gold in _scan(space, source, ALL_GAPS):
+            words = gaps.events[gold != 0, WORD]
+            cells = gaps.layout[CELL, words]
+            totals += source.weight * np.bincount(cells, minlength=SCREEN_CELLS)
+            boundaries += source.weight * np.bincount(cells, gold[gold != 0] == 1, SCREEN_CELLS)
+            whitespace += np.bincount(gaps.layout[GAP, words], minlength=len(whitespace))
+    return totals, boundaries, whitespace
+
+
+def _learn_screen(sources: Sequence[Source], classes: WordClasses) -> tuple[np.ndarray, int]:
+    totals, boundaries, whitespace = _count_cells(sources, classes)
+    rates = (boundaries + 0.25) / (totals + 0.5)
+    screen = np.where(rates < _SETTLED_BELOW, rates, OPEN).astype(np.float32)
+    screen.reshape(SCREEN_SHAPE)[:, OPEN_GAP] = OPEN
+    known = sum(1 << int(gap) for gap in np.flatnonzero(whitespace >= _MIN_GAP_COUNT))
+    return screen, PLAIN_GAPS | known
+
+
+def _classic_screen() -> np.ndarray:
+    """Only gaps after a stop are candidates."""
+    screen = _ALL_OPEN.copy()
+    screen.reshape(SCREEN_SHAPE)[:, :2] = 1e-9
+    return screen
+
+
+def _collect(
+    space: FeatureSpace,
+    sources: Sequence[Source],
+    classes: WordClasses,
+    screen: np.ndarray,
+    known_gaps: int,
+    sample: int,
+) -> tuple[FeatureSpace, np.ndarray, np.ndarray, np.ndarray]:
+    """The grown space, and the feature ids, outcome and weight of each training event."""
+    ids, outcomes, weights = [], [], []
+    abbreviations = classes.extra
+    for source in sources:
+        if source.abbreviations != abbreviations:
+            abbreviations = source.abbreviations
+            own = WordClasses(classes.groups, classes.usage, abbreviations)
+            space = FeatureSpace(space.templates, sentence_context(own), space.to_state())
+        for gaps, gold in _scan(space, source, known_gaps):
+            chosen = screen[gaps.layout[CELL, gaps.events[:, WORD]]] == OPEN
+            if sample:
+                chosen[::sample] = True
+            chosen &= gold != 0
+            ids += gaps.feature_ids(gaps.events[chosen])
+            outcomes.append(gold[chosen] == 1)
+            weights.append(np.full(chosen.sum(), source.weight))
+    if not ids:
+        raise ValueError("These templates decide only after stops, and the training text has none.")
+    return space, np.concatenate(ids), np.concatenate(outcomes), np.concatenate(weights)
