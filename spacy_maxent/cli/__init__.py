@@ -1,0 +1,108 @@
+"""The `spacy-maxent` command. docs/command-line.md is the manual.
+
+Each command is a module whose docstring is its help, with three functions:
+
+    add_arguments(parser)   declares its arguments; `--json` and `--quiet` are added for it
+    run(args) -> dict       calls the library, and returns the result as plain data
+    describe(result) -> Iterable[str]   the lines that show that result to a person
+
+Modules import spaCy and the library inside `run`, so that help and usage errors are instant.
+A command reports a mistake by raising ValueError or OSError.
+"""
+
+import argparse
+import importlib
+import io
+import json
+import math
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from .. import __version__, progress
+from .options import as_flags
+from .terminal import printable
+
+PROGRAM = "spacy-maxent"
+COMMANDS = ()
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"Error: {message}. See `{self.prog} --help`.\n")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit status."""
+    args = build_parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with warnings.catch_warnings(), progress.shown(not args.quiet):
+            warnings.showwarning = lambda message, *_: _say("Warning", message)
+            result = args.command.run(args)
+        # Standard output holds the data itself when a command is told to write there.
+        stream = sys.stderr if getattr(args, "output", None) == "-" else sys.stdout
+        if args.json:
+            print(json.dumps(_finite(result), indent=2), file=stream, flush=True)
+        else:
+            print(*map(printable, args.command.describe(result)), sep="\n", file=stream, flush=True)
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except KeyboardInterrupt:
+        _say("Error", "interrupted.")
+        return 128 + signal.SIGINT
+    except (ValueError, OSError, ImportError, MemoryError) as error:
+        if args.traceback:
+            raise
+        _say("Error", _reason(error))
+        return 1
+    return 0
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog=PROGRAM,
+        description="Train and run sentence splitters, classifiers and language models for spaCy.",
+    )
+    parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in COMMANDS:
+        module = importlib.import_module(f"{__name__}.{name}")
+        about = module.__doc__ or ""
+        command = commands.add_parser(
+            name, help=about.partition("\n")[0], description=about, allow_abbrev=False
+        )
+        module.add_arguments(command)
+        group = command.add_argument_group("output")
+        group.add_argument("--json", action="store_true", help="print the result as JSON")
+        group.add_argument("--quiet", action="store_true", help="show no progress")
+        group.add_argument("--traceback", action="store_true", help="show where an error arose")
+        command.set_defaults(command=module)
+    return parser
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "there is not enough memory. Use less data or a smaller model."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    return str(error)
+
+
+def _say(kind: str, message: object) -> None:
+    print(f"{kind}: {printable(as_flags(' '.join(str(message).split())))}", file=sys.stderr)
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no infinity or NaN, so they become null."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
