@@ -11,11 +11,13 @@ BEGIN, END, UNKNOWN = 0, 1, 2
 MARKERS = ["<s>", "</s>", "<unk>"]
 # In a stream that is scored: what follows has no history, not even a sentence start.
 NO_HISTORY = -1
+LOG10_ZERO = -99  # what ARPA files have for an impossible word
 SPACE = "\u2581"
 # Positions are int32, and a table has up to one and a half slots for each.
 MAX_TOKENS = 1_400_000_000
 
-_ESCAPES = {"<s>": "&lt;s&gt;", "</s>": "&lt;/s&gt;", "": SPACE}
+# KenLM takes <UNK> for the unknown word too.
+_ESCAPES = {"<s>": "&lt;s&gt;", "</s>": "&lt;/s&gt;", "<UNK>": "<unk>", "": SPACE}
 _SEPARATORS = re.compile("[ \t\n\r\f\v\0]")
 
 

@@ -29,10 +29,6 @@ class Counts:
     openers: int  # how many n-grams start with <s>; they come first
     watched: np.ndarray  # the n-gram that ends at each watched place, if its sentence has room
 
-    def histories(self) -> np.ndarray:
-        """The history of each n-gram."""
-        return np.repeat(np.arange(len(self.bounds) - 1, dtype=np.int32), np.diff(self.bounds))
-
 
 def count_ngrams(
     stream: np.ndarray, word_count: int, order: int, watch: slice = slice(0)

@@ -11,7 +11,7 @@ from .corpus import Corpus
 from .estimate import log10, pruned, pruning_masks
 from .model import Model
 from .smoothing import Smoothing, counted
-from .table import Level, Table
+from .table import Level, Table, histories
 
 
 class FlatSmoothing(Smoothing):
@@ -28,14 +28,14 @@ class FlatSmoothing(Smoothing):
         outcomes = float(len(corpus.words) - 1)
         conditional, joint, unseen = [], [], []
         for n, (level, mask) in enumerate(zip(orders, masks, strict=True), 1):
-            histories, size = level.histories(), len(level.bounds) - 1
+            groups, size = histories(level.bounds), len(level.bounds) - 1
             stays = (level.counts > 0) if mask is None else mask
-            seen, rest = self._divide(level.counts, stays, histories, size, outcomes)
+            seen, rest = self._divide(level.counts, stays, groups, size, outcomes)
             conditional.append(Level(level.bounds, level.words, log10(seen), log10(rest)))
             # The joint form has one history. An n-gram that holds <s> is not one of its outcomes.
             inside = np.arange(len(level.counts)) >= level.openers
             seen, rest = self._divide(
-                level.counts * inside, stays & inside, np.zeros_like(histories), 1, outcomes**n
+                level.counts * inside, stays & inside, np.zeros_like(groups), 1, outcomes**n
             )
             with np.errstate(divide="ignore"):  # in float64, because these can be tiny
                 values, rest = np.log10(seen).astype(np.float32), np.log10(rest)
@@ -48,22 +48,22 @@ class FlatSmoothing(Smoothing):
         self,
         counts: np.ndarray,
         stays: np.ndarray,
-        histories: np.ndarray,
+        groups: np.ndarray,
         size: int,
         outcomes: float,
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each n-gram's probability, and that of any unseen outcome of each of `size` histories."""
         kept = self.kept(counts.astype(float)) * stays
-        totals = np.bincount(histories, counts, size) + self.added * outcomes
-        given_up = np.bincount(histories, counts - kept + self.added * stays, size)
-        unseen = outcomes - np.bincount(histories, stays, size)
+        totals = np.bincount(groups, counts, size) + self.added * outcomes
+        given_up = np.bincount(groups, counts - kept + self.added * stays, size)
+        unseen = outcomes - np.bincount(groups, stays, size)
         with np.errstate(all="ignore"):
             # What has no unseen outcome to go to is shared among all.
             each = (given_up / np.where(unseen, unseen, outcomes) + self.added) / totals
             each[totals == 0] = 1 / outcomes
-            own = kept / totals[histories]
+            own = kept / totals[groups]
         returned = np.where(unseen, 0, given_up / outcomes / np.maximum(totals, 1))
-        return np.where(stays, own + returned[histories], each[histories]), each
+        return np.where(stays, own + returned[groups], each[groups]), each
 
 
 @dataclass

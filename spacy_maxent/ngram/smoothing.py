@@ -12,6 +12,7 @@ from .corpus import BEGIN, Corpus, depths
 from .counting import Counts, count_ngrams
 from .estimate import Shares, backoff_table
 from .model import Model
+from .table import histories
 
 # For counts of 0, 1, 2 and more, where the counts of counts are too few or odd to estimate from.
 SAFE_DISCOUNTS = np.array([0, 0.5, 1, 1.5])
@@ -196,7 +197,7 @@ def _held_out_frequencies(orders: list[Counts], held_out: np.ndarray) -> np.ndar
         counts = level.counts - np.bincount(ngrams, minlength=len(level.counts))
         totals = np.diff(np.r_[0, np.cumsum(counts)][level.bounds])
         with np.errstate(invalid="ignore"):
-            frequencies[n - 1, fits] = counts[ngrams] / totals[level.histories()[ngrams]]
+            frequencies[n - 1, fits] = counts[ngrams] / totals[histories(level.bounds)[ngrams]]
     return frequencies[:, before > 0]
 
 

@@ -31,6 +31,11 @@ class Level:
     backoffs: np.ndarray  # float32 (histories) log10 weights of the order below
 
 
+def histories(bounds: np.ndarray) -> np.ndarray:
+    """The history of each n-gram."""
+    return np.repeat(np.arange(len(bounds) - 1, dtype=np.int32), np.diff(bounds))
+
+
 class Table:
     """`sizes` counts the slots of each order. One more slot follows them, to end the last range."""
 
@@ -54,10 +59,10 @@ class Table:
         unigrams[:, _VALUE] = levels.pop(0).values.view(np.int32)
         for n in range(2, len(sizes) + 1):
             level = levels.pop(0)
-            histories, entries = entries, np.empty(sizes[n - 1], np.int32)
+            parents, entries = entries, np.empty(sizes[n - 1], np.int32)
             _place(
                 level.bounds, level.words, level.values.view(np.int32),
-                level.backoffs.view(np.int32), histories, _slots(cells, offsets, n - 1),
+                level.backoffs.view(np.int32), parents, _slots(cells, offsets, n - 1),
                 entries, _slots(cells, offsets, n),
             )  # fmt: skip
         return cls(cells, sizes)
@@ -137,16 +142,16 @@ def _place(
     words: np.ndarray,
     values: np.ndarray,
     backoffs: np.ndarray,
-    histories: np.ndarray,
+    parents: np.ndarray,
     history_slots: np.ndarray,
     entries: np.ndarray,
     slots: np.ndarray,
 ) -> None:
-    """Fill one order's slots. `histories` and `entries` name the n-gram in each slot."""
+    """Fill one order's slots. `parents` and `entries` name the n-gram in each slot."""
     first = 0
-    for parent in range(len(histories)):
+    for parent in range(len(parents)):
         history_slots[parent, _FIRST] = first
-        history = histories[parent]
+        history = parents[parent]
         if history == _EMPTY:
             continue
         history_slots[parent, _BACKOFF] = backoffs[history]
@@ -161,7 +166,7 @@ def _place(
             slots[slot, _WORD] = words[ngram]
             slots[slot, _VALUE] = values[ngram]
         first += size
-    history_slots[len(histories), _FIRST] = first
+    history_slots[len(parents), _FIRST] = first
 
 
 @kernel

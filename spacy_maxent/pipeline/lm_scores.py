@@ -106,7 +106,7 @@ def perplexity(log10_prob: float, predictions: float) -> float | None:
 def corpus_scores(docs: Iterable[Doc], prefix: str) -> dict[str, float | None]:
     """Of all the scored Docs as one text."""
     key = record_key(prefix)
-    rows = (_rows(key, doc, 0, 0, len(doc)) for doc in docs)
+    rows = (_rows(key, doc, 0, len(doc)) for doc in docs)
     sums = sum((part.sum(axis=0, dtype=float) for part in rows if part is not None), np.zeros(6))
     totals = _totals(sums)
     return {f"{prefix}perplexity": totals.perplexity, f"{prefix}oov_rate": totals.oov_rate}
@@ -131,22 +131,22 @@ def _doc_score(key: Any, field: int, doc: Doc) -> float | None:
 
 
 def _span_score(key: Any, field: int, span: Span) -> float | None:
-    rows = _rows(key, span.doc, MAX_ORDER, span.start, span.end)
+    rows = _rows(key, span.doc, span.start, span.end)
     return None if rows is None else _totals(rows.sum(axis=0, dtype=float))[field]
 
 
 def _surprisal(key: Any, token: Token) -> float | None:
-    rows = _rows(key, token.doc, MAX_ORDER, token.i, token.i + 1)
+    rows = _rows(key, token.doc, token.i, token.i + 1)
     return None if rows is None or not rows[0, _UNITS] else 0 - float(rows[0, _OWN]) / math.log10(2)
 
 
 def _matched_order(key: Any, token: Token) -> int | None:
-    rows = _rows(key, token.doc, MAX_ORDER, token.i, token.i + 1)
+    rows = _rows(key, token.doc, token.i, token.i + 1)
     return None if rows is None or not rows[0, _UNITS] else int(rows[0, _ORDER])
 
 
-def _rows(key: Any, doc: Doc, context: int, start: int, end: int) -> np.ndarray | None:
-    """The rows of some tokens, unless they or the `context` words before them have changed.
+def _rows(key: Any, doc: Doc, start: int, end: int) -> np.ndarray | None:
+    """The rows of some tokens, unless they or the words in their histories have changed.
 
     Checking the whole Doc would make reading every token's score quadratic.
     """
@@ -154,11 +154,9 @@ def _rows(key: Any, doc: Doc, context: int, start: int, end: int) -> np.ndarray 
     if record is None or len(record[_ORTHS]) != 8 * len(doc):
         return None
     rows = np.frombuffer(record[_ROWS], np.float32).reshape(-1, 6)
-    first = max(start - context, 0)
-    while first and start < end and rows[start:end, _UNITS].any():
-        if np.count_nonzero(rows[first:start, _UNITS]) >= context:
-            break
+    first = max(start - MAX_ORDER, 0)
+    while first and np.count_nonzero(rows[first:start, _UNITS]) < MAX_ORDER - 1:
         first = max(2 * first - start, 0)  # whitespace tokens are no context: look further back
-    if doc[first:end].to_array(_ORTH_ONLY).tobytes() != record[_ORTHS][8 * first : 8 * end]:
-        return None
-    return rows[start:end]
+    # Span.to_array is several times as slow as this loop.
+    scored = np.frombuffer(record[_ORTHS], np.uint64)[first:end].tolist()
+    return rows[start:end] if [token.orth for token in doc[first:end]] == scored else None

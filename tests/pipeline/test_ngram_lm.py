@@ -1,0 +1,293 @@
+import lzma
+import math
+import multiprocessing
+import pickle
+from collections import Counter
+
+import numpy as np
+import pytest
+import spacy
+from shared_data import DATA, needs_data
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from spacy_maxent import token_attribute
+
+LINES = [
+    "The cat sat on the mat .",
+    "The dog sat on the log .",
+    "A cat saw the dog .",
+    "The dog saw a cat on the mat .",
+]
+TEXT = "The cat saw the zebra. A dog sat on the mat."
+
+
+def pipeline(*before, lines=LINES, **config):
+    nlp = spacy.blank("en")
+    for name in before:
+        nlp.add_pipe(name)
+    lm = nlp.add_pipe("ngram_lm", config={"order": 3, **config})
+    return nlp, lm.fit_lines(lines) if lines else lm
+
+
+@token_attribute("lm_test_initial")
+def initial(text):
+    return text[0]
+
+
+def test_scores_follow_from_the_conditional_probabilities():
+    nlp, lm = pipeline()
+    doc = nlp("The cat saw zebras")
+    words = ["<s>", *(token.text for token in doc), "</s>"]
+    probabilities = [lm.probability(words[i], words[:i]) for i in range(1, 6)]
+    assert [t._.surprisal for t in doc] == pytest.approx(-np.log2(probabilities[:4]))
+    assert [t._.matched_order for t in doc] == [2, 3, 2, 1]
+    assert doc._.log10_prob == pytest.approx(np.log10(probabilities).sum())
+    assert doc._.perplexity == pytest.approx(np.prod(probabilities) ** (-1 / 5))
+    assert (doc._.oov_rate, doc[2:]._.oov_rate) == (0.25, 0.5)
+    assert doc[1:3]._.perplexity == pytest.approx(np.prod(probabilities[1:3]) ** (-1 / 2))
+    assert lm.joint_probability(words) == pytest.approx(np.prod(probabilities))
+
+
+@pytest.mark.parametrize("unit", ["token", "character"])
+def test_sentences_add_up(unit):
+    nlp, _ = pipeline("sentencizer", unit=unit)
+    doc = nlp(TEXT.replace(". ", ".  \n") + "\n\n")
+    parts = [sentence._.log10_prob for sentence in doc.sents]
+    assert sum(parts) == pytest.approx(doc._.log10_prob)
+    assert parts == pytest.approx([nlp(s.text.strip())._.log10_prob for s in doc.sents])
+
+
+def test_whitespace_is_skipped_and_line_breaks_cut_only_unsegmented_text():
+    nlp, _ = pipeline()
+    first, second, both = (nlp(t)._.log10_prob for t in ("The cat", "sat", "The cat sat"))
+    assert nlp(" The \t cat   sat ")._.log10_prob == both
+    assert nlp("\nThe cat\r\n\r\nsat\n")._.log10_prob == pytest.approx(first + second)
+    doc = pipeline("sentencizer")[0]("The cat\nsat")
+    assert (doc._.log10_prob, doc[2]._.surprisal, doc[2]._.matched_order) == (both, None, None)
+
+
+@pytest.mark.parametrize("config", [{}, {"unit": "character"}, {"smoothing": "laplace"}])
+def test_docs_without_words(config):
+    nlp, _ = pipeline(**config)
+    for doc in [nlp(""), nlp(" \n"), *nlp.pipe(["", " "])]:
+        assert (doc._.perplexity, doc._.log10_prob, doc._.oov_rate) == (None, 0, None)
+
+
+def test_only_mle_gives_infinity():
+    assert pipeline(smoothing="mle")[0]("mat The")._.perplexity == math.inf
+    assert pipeline(smoothing="mle")[0](LINES[2])._.log10_prob == pytest.approx(math.log10(1 / 4))
+
+
+@pytest.mark.parametrize("before", [(), ("sentencizer",)])
+def test_every_route_cuts_sentences_as_scoring_does(before):
+    nlp, lm = pipeline(*before, lines=None)
+    expected = lm.fit(map(pipeline(*before)[0], [TEXT])).to_bytes()
+    assert lm.summary()["training_sentences"] == 1 + len(before)
+    raw = nlp.make_doc(TEXT)
+    assert lm.fit([raw]).to_bytes() == expected
+    gold = Doc(nlp.vocab, TEXT.split(), [True] * 10 + [False], sent_starts=[True] * 11)
+    nlp.initialize(lambda: [Example(raw, gold)])
+    assert lm.to_bytes() == expected
+    assert not raw.has_annotation("SENT_START") and not raw.user_data
+
+
+def test_gold_stands_in_for_an_untrained_network():
+    nlp, lm = pipeline("tagger", "senter", lines=None, attr="TAG")
+    gold = Doc(nlp.vocab, list("abcd"), tags=list("NVNV"), sent_starts=[True, False] * 2)
+    nlp.initialize(lambda: [Example(Doc(nlp.vocab, list("abcd")), gold)])
+    assert lm.word_frequencies() == {"N": 2, "V": 2}
+    assert lm.summary()["training_sentences"] == 2
+
+
+@pytest.mark.parametrize("config", [{}, {"attr": "LOWER", "min_count": 2}, {"unit": "character"}])
+def test_lines_docs_and_shards_give_one_model(config):
+    nlp, lm = pipeline(lines=["", *LINES, " \n"], **config)
+    expected = lm.to_bytes()
+    docs = [nlp.make_doc(line) for line in LINES]
+    assert lm.fit(iter(docs)).to_bytes() == expected
+    shards = [lm.encode_lines(LINES[:1]), lm.encode_docs([]), lm.encode_docs(docs[1:])]
+    assert lm.fit_shards(pickle.loads(pickle.dumps(shards))).to_bytes() == expected
+
+
+def test_characters_do_not_depend_on_the_tokenizer():
+    nlp, lm = pipeline(unit="character", lines=["don't go, Al"])
+    doc = nlp("don't  go!")
+    assert doc._.log10_prob == pytest.approx(lm(Doc(nlp.vocab, ["don't", "go!"]))._.log10_prob)
+    assert doc._.oov_rate == pytest.approx(1 / 9)
+    assert lm.next_words("don't ", 1)[0][0] == "g"
+
+
+@pytest.mark.parametrize(
+    ("attr", "twin"), [("LOWER", "THE Cat"), ("SHAPE", "Any fox"), ("lm_test_initial", "To come")]
+)
+def test_normalisation_is_saved_with_the_model(attr, twin):
+    nlp, lm = pipeline(lines=None)
+    lm.from_bytes(pipeline(attr=attr)[1].to_bytes())
+    assert nlp(twin)._.perplexity == nlp("The cat")._.perplexity
+    assert nlp(twin)._.oov_rate == 0
+
+
+@pytest.mark.parametrize("before", [(), ("sentencizer",)])
+def test_annotated_attributes(before):
+    nlp, lm = pipeline(*before, lines=None, attr="POS")
+    tagged = Doc(nlp.vocab, ["a", " ", "b"], pos=["DET", "SPACE", "NOUN"])
+    assert lm.fit([tagged]).word_frequencies() == {"DET": 1, "NOUN": 1}
+    for call in (lambda: nlp("a b"), lambda: lm.fit([nlp.make_doc("a")]), lambda: lm.fit_lines(["a"])):
+        with pytest.raises(ValueError, match="POS"):
+            call()
+
+
+def test_vocabulary_limits():
+    assert list(pipeline(max_words=3)[1].word_frequencies()) == [".", "the", "The"]
+    counts = Counter(" ".join(LINES).split())
+    frequent = {word: count for word, count in counts.items() if count >= 3}
+    assert pipeline(min_count=3)[1].word_frequencies() == frequent
+
+
+def test_literal_markers_do_not_cut_sentences():
+    nlp, lm = pipeline(lines=["a </s> <s> b <unk>"])
+    assert lm.summary()["training_sentences"] == 1
+    doc = lm(Doc(nlp.vocab, ["a", "</s>", "<s>", "b", "<unk>"]))
+    assert [token._.matched_order for token in doc] == [2, 3, 3, 3, 3]
+    assert doc._.oov_rate == 0.2
+
+
+@pytest.mark.parametrize("keeps_length", [False, True])
+@pytest.mark.filterwarnings("ignore:.W101")
+def test_scores_are_never_stale(keeps_length):
+    nlp, lm = pipeline()
+    doc = nlp(TEXT)
+    assert Doc.from_docs([doc, doc])._.perplexity is None
+    assert doc[2:].as_doc(copy_user_data=True)[0]._.surprisal is None
+    with doc.retokenize() as retokenizer:
+        retokenizer.merge(doc[0:2])
+        if keeps_length:
+            retokenizer.split(doc[4], ["ze", "bra"], heads=[doc[0], doc[0]])
+    assert doc._.perplexity is doc[5:]._.log10_prob is doc[5]._.surprisal is None
+    assert lm(doc)._.perplexity > 1
+
+
+def test_two_models_and_clashes():
+    nlp, _ = pipeline()
+    with pytest.raises(ValueError, match="prefix"):
+        nlp.add_pipe("ngram_lm", "other")
+    other = nlp.add_pipe("ngram_lm", "other", config={"prefix": "other_"})
+    other.fit(map(nlp.make_doc, ["zebras run"]))
+    doc = nlp("zebras run")
+    assert (doc._.oov_rate, doc._.other_oov_rate) == (1, 0)
+    scores = nlp.evaluate([Example(nlp.make_doc(doc.text), doc)])
+    assert scores["other_perplexity"] == pytest.approx(doc._.other_perplexity)
+    assert scores["perplexity"] == pytest.approx(doc._.perplexity)
+    Doc.set_extension("taken_perplexity", default=0)
+    with pytest.raises(ValueError, match="prefix"):
+        pipeline(prefix="taken_")
+    Doc.remove_extension("taken_perplexity")
+
+
+def test_percentiles_are_saved_and_dropped_by_a_new_fit():
+    nlp, lm = pipeline()
+    texts = [LINES[0], "the cat", "mat mat The", ""]
+    low, middle, high = sorted(nlp(text)._.perplexity for text in texts[:3])
+    lm.set_percentiles(map(nlp.make_doc, texts))
+    saved = pipeline()[1].from_bytes(lm.to_bytes()).percentiles
+    assert (saved[0], saved[50], saved[100]) == (low, middle, high)
+    assert lm.fit_lines(LINES).percentiles == {}
+
+
+def test_next_words_and_samples():
+    _, lm = pipeline()
+    assert lm.next_words("A cat sat", 1) == [("on", lm.probability("on", ["cat", "sat"]))]
+    assert lm.sample(seed=1) == lm.sample(seed=1)
+    assert len(lm.sample(seed=1, max_length=2)) <= 2
+    firsts = [lm.sample(seed=seed, max_length=1) for seed in range(600)]
+    expected = lm.probability("The", "") / (1 - lm.probability("<unk>", ""))
+    assert firsts.count(["The"]) / 600 == pytest.approx(expected, abs=0.06)
+
+
+def test_noisy_channel():
+    nlp, lm = pipeline()
+    candidates = ["The cat sat on the rnat .", "The cat sat on the mat ."]
+    best, score = lm.rank(candidates, [0, -1])[0]
+    assert (best, score) == (candidates[1], pytest.approx(nlp(best)._.log10_prob - 1))
+    assert lm.rank(candidates, [0, -20])[0][0] == candidates[0]
+
+
+def test_mixture_of_different_vocabularies():
+    parts = [pipeline()[1], pipeline(lines=["zebras run", "the zebras saw"], order=2)[1]]
+    nlp, lm = pipeline(lines=None)
+    dev = [nlp.make_doc(text) for text in (LINES[0], LINES[1], "zebras run", "new words")]
+    weights = lm.mix(parts, dev)
+    assert sum(weights) == pytest.approx(1) and weights[0] > weights[1]
+    mixture = lm.from_bytes(lm.to_bytes()).model.ngrams
+    for history in (["<s>"], ["the"], ["zebras"], ["new", "cat"]):
+        assert mixture.distribution(mixture.encode(history)).sum() == pytest.approx(1, abs=1e-5)
+    tuned = sum(lm(doc)._.log10_prob for doc in dev)
+    for shift in (-0.05, 0.05):
+        mixture.weights = np.array(weights) + [shift, -shift]
+        assert sum(lm(doc)._.log10_prob for doc in dev) < tuned
+    with pytest.raises(ValueError, match="same `attr`"):
+        lm.mix([parts[0], pipeline(attr="LOWER")[1]], dev)
+
+
+def test_arpa_round_trip(tmp_path):
+    nlp, lm = pipeline(unit="character")
+    lm.to_arpa(tmp_path / "lm.arpa.gz")
+    other, copy = pipeline(lines=None, unit="character")
+    assert copy.from_arpa(str(tmp_path / "lm.arpa.gz")).word_frequencies() == {}
+    assert other(TEXT)._.perplexity == nlp(TEXT)._.perplexity
+
+
+def test_spawned_workers_map_the_file_even_after_it_is_saved_over(tmp_path):
+    nlp, lm = pipeline(lines=[f"w{i} w{i * 7} cat" for i in range(3000)])
+    lm.to_disk(tmp_path)
+    expected = nlp(TEXT)._.perplexity
+    lm.from_disk(tmp_path)
+    pipeline()[1].to_disk(tmp_path)
+    assert nlp(TEXT)._.perplexity == expected
+    # The child checks for itself, since it cannot import this module.
+    check = (
+        "import mmap\n"
+        "base = fitted.ngrams.table.cells\n"
+        "while not isinstance(base, memoryview): base = base.base\n"
+        "assert isinstance(base.obj, mmap.mmap) and len(fitted.ngrams.words) > 3000"
+    )
+    child = multiprocessing.get_context("spawn").Process(target=exec, args=(check, {"fitted": lm.model}))
+    child.start()
+    child.join()
+    assert child.exitcode == 0
+
+
+def test_registered_smoothing():
+    smoothing = {"@misc": "spacy_maxent.Lidstone.v1", "added": 0.5}
+    _, lm = pipeline(smoothing=smoothing, lines=["a b"])
+    assert lm.probability("b", ["a"]) == pytest.approx(1.5 / (1 + 4 * 0.5))
+
+
+@pytest.mark.parametrize(
+    "config",
+    [{"order": 0}, {"order": "3"}, {"order": 17}, {"smoothing": "best"}, {"unit": "byte"},
+     {"prune": [1]}, {"prune": [0, 2, 1]}, {"min_count": 0}, {"max_words": 0}, {"prefix": "a b"}],
+)  # fmt: skip
+def test_bad_settings(config):
+    with pytest.raises(ValueError, match=next(iter(config))):
+        pipeline(**config)
+
+
+def test_no_words_keeps_the_old_model():
+    nlp, lm = pipeline()
+    with pytest.raises(ValueError, match="no words"):
+        lm.fit([nlp.make_doc(" ")])
+    assert lm.summary()["training_sentences"] == 4
+
+
+@needs_data
+@pytest.mark.parametrize(("order", "expected"), [(3, 148.28), (5, 141.19)])
+def test_penn_treebank_perplexity_is_kenlms(order, expected):
+    train, test = (
+        lzma.decompress((DATA / f"lm/ptb-{split}.txt.xz").read_bytes()).decode().splitlines()
+        for split in ("train", "test")
+    )
+    nlp, lm = pipeline(lines=train, order=order)
+    docs = lm.pipe(Doc(nlp.vocab, line.split()) for line in test)
+    assert round(lm.score(Example(doc, doc) for doc in docs)["perplexity"], 2) == expected
