@@ -43,7 +43,8 @@ def _compile(function: Any, **options: Any) -> Any:
     )
     stamp = zlib.crc32("".join(imported).encode(), _source_stamp(function.__code__.co_filename))
     function.__qualname__ += f"_{stamp:08x}"
-    compiled = cast(Any, numba.njit(nogil=True, error_model="numpy", **options)(function))
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiled = cast(Any, numba.njit(**options)(function))
     # With no writable cache folder Numba raises, and each process compiles for itself.
     with contextlib.suppress(RuntimeError):
         compiled.enable_caching()

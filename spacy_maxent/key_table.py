@@ -55,7 +55,8 @@ def _probe(slots: np.ndarray, keys: np.ndarray, row: int, column: int) -> np.uin
         prefetch(slots, 2 * np.int64(_home(keys[row + _LOOK_AHEAD, column], mask)))
     key = keys[row, column]
     slot = _home(key, mask)
-    while slots[slot, 0] != key and slots[slot, 1] != 0:
+    # One test for both ends of the search, since which of them comes is hard to predict.
+    while min(slots[slot, 0] ^ key, slots[slot, 1]) != 0:
         slot = (slot + np.uint64(1)) & mask
     return slot
 

@@ -1,6 +1,7 @@
 """Numbering features. A feature is a template together with a value for each of its parts."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -69,18 +70,33 @@ class FeatureIndex:
 
 
 @kernel
+def _part(joined: np.ndarray, factors: np.ndarray, template: int, part: int) -> tuple[Any, Any]:
+    """A part's slot and factor. Past the last part, a factor of 0 leaves the key as it is."""
+    if part < joined.shape[1]:
+        return joined[template, part], factors[template, part]
+    return joined[template, 0], np.uint64(0)
+
+
+@kernel
 def make_keys(
     values: np.ndarray, joined: np.ndarray, factors: np.ndarray, keys: np.ndarray
 ) -> None:
     """Fill `keys` (events * templates, 1). A feature with an UNKNOWN value gets the key 0."""
-    row = 0
-    for event in range(len(values)):
-        for template in range(len(joined)):
-            key = np.uint64(0)
-            known = True
-            for part in range(joined.shape[1]):
-                value = values[event, joined[template, part]]
-                key += np.uint64(value) * factors[template, part]
-                known &= value != UNKNOWN
-            keys[row, 0] = key if known else np.uint64(0)
-            row += 1
+    n_templates, last = len(joined), joined.shape[1] - 1
+    for template in range(n_templates):
+        # Four parts at a time, held in registers while the events go by.
+        for part in range(0, last + 1, 4):
+            slot_a, factor_a = joined[template, part], factors[template, part]
+            slot_b, factor_b = _part(joined, factors, template, part + 1)
+            slot_c, factor_c = _part(joined, factors, template, part + 2)
+            slot_d, factor_d = _part(joined, factors, template, part + 3)
+            for event in range(len(values)):
+                a, b = np.uint32(values[event, slot_a]), np.uint32(values[event, slot_b])
+                c, d = np.uint32(values[event, slot_c]), np.uint32(values[event, slot_d])
+                row = np.uint64(event * n_templates + template)
+                key = a * factor_a + b * factor_b + c * factor_c + d * factor_d
+                known = (a != UNKNOWN) & (b != UNKNOWN) & (c != UNKNOWN) & (d != UNKNOWN)
+                if part:
+                    key += keys[row, 0]
+                    known &= keys[row, 0] != 0
+                keys[row, 0] = key * np.uint64(known)
