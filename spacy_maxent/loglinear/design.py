@@ -1,5 +1,6 @@
 """Design matrices: one row for each event, and one column for each feature."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
@@ -12,7 +13,7 @@ from numpy.typing import ArrayLike
 from ..compiled import map_threads
 from . import products
 from .pairs import Pairs
-from .vectors import Array, map_ranges
+from .vectors import Array, even, map_ranges, take_ranges
 
 # Multiplications in one task: enough to pay for handing it to a thread.
 _TASK_SIZE = 2**21
@@ -97,10 +98,7 @@ class SparseDesign(Design):
 
     def take(self, events: Array) -> "SparseDesign":
         """The rows at these indices, or where this mask is true."""
-        counts = np.diff(self.starts)[events]
-        starts = np.concatenate([[0], np.cumsum(counts)])
-        entries = np.repeat(self.starts[:-1][events] - starts[:-1], counts)
-        entries += np.arange(starts[-1])
+        starts, entries = take_ranges(self.starts, events)
         values = self.values[entries] if self.values.size else None
         return SparseDesign(starts, self.ids[entries], values, n_features=self.n_features)
 
@@ -151,11 +149,10 @@ class SparseDesign(Design):
     def mapped(self, function: Callable[[Array], Array]) -> "SparseDesign":
         if not self.values.size:
             return self
-        mapped, columns = (
-            SparseDesign(part.starts, part.ids, function(part.values), n_features=part.n_features)
-            for part in (self, self.transposed)
-        )
-        mapped.transposed = columns
+        mapped = copy.copy(self)
+        mapped.transposed = copy.copy(self.transposed)
+        for part in (mapped, mapped.transposed):
+            part.values = function(part.values)
         return mapped
 
     def has_negatives(self) -> bool:
@@ -187,7 +184,7 @@ class SparseDesign(Design):
 
     def _map_rows(self, function: Callable[[int, int], None], n_labels: int) -> None:
         """Call `function(start, stop)` on threads, for ranges of rows with equally many entries."""
-        tasks = min(1 + self.ids.size * (4 + n_labels) // (4 * _TASK_SIZE), 32)
+        tasks = even(min(self.ids.size * (16 + n_labels) // (2 * _TASK_SIZE), 32))
         inner = np.searchsorted(self.starts, np.arange(1, tasks) * self.ids.size // tasks)
         map_threads(lambda rows: function(*rows), pairwise([0, *inner.tolist(), self.n_events]))
 

@@ -19,7 +19,8 @@ class MulticlassEvents(LinearObjective):
 
     labels: [events], from 0 to `n_labels - 1`.
     weights: [events], how much each counts in the mean.
-    pairs: which (feature, label) pairs get a weight: "all", those "seen" here, or a `Pairs`.
+    pairs: which (feature, label) pairs get a weight: "all", those "seen" here, those
+        "filled" (see `Pairs.filled`), or a `Pairs`.
     intercept: whether each label gets a weight of its own, free of the penalty.
     offsets: [events, labels], fixed scores to which the model's are added.
     """
@@ -37,7 +38,7 @@ class MulticlassEvents(LinearObjective):
         dtype: DTypeLike = np.float32,
     ) -> None:
         n_labels = check_int("n_labels", n_labels, 1, MAX_LABELS)
-        self.shares = shares(weights, (design.n_events, 1)).reshape(-1)
+        self.shares = shares(weights, (design.n_events, 1))
         labels = np.asarray(labels)
         is_whole = labels.shape == (design.n_events,) and labels.dtype.kind in "iub"
         if not is_whole or labels.min() < 0 or labels.max() >= n_labels:
@@ -49,12 +50,15 @@ class MulticlassEvents(LinearObjective):
 
     def targets(self) -> Array:
         targets = np.zeros(self.shape, self.dtype)
-        targets[np.arange(len(targets)), self.labels] = self.shares
+        targets[np.arange(len(targets)), self.labels] = self.shares[:, 0]
         return targets
+
+    def _normalisers(self) -> Array:
+        return np.arange(self.shape[0])[:, None]
 
     def _loss(self, step: float, start: int, stop: int) -> tuple[float, float]:
         change, residuals = self._change[start:stop], self._residuals[start:stop]
-        outcomes = self.labels[start:stop], self.shares[start:stop]
+        outcomes = self.labels[start:stop], self.shares[start:stop, 0]
         scores = self._scores[start:stop]
         loss = _shift_scores(scores, self.dtype.type(step), change, *outcomes, residuals)
         np.exp(residuals, out=residuals)
@@ -102,6 +106,9 @@ class BinaryEvents(LinearObjective):
 
     def targets(self) -> Array:
         return self.outcomes * self.shares
+
+    def _normalisers(self) -> Array:
+        return np.arange(self.outcomes.size).reshape(self.shape)
 
     def _loss(self, step: float, start: int, stop: int) -> tuple[float, float]:
         scores, change, outcomes, shares, residuals = (

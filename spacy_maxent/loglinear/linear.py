@@ -1,19 +1,26 @@
 """Objectives whose scores are a design matrix times the weights."""
 
+import copy
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from ..settings import check_choice
-from .design import Design
+from .design import Design, SparseDesign
 from .objective import Line, Objective
 from .pairs import Pairs
+from .preconditioner import Preconditioner, centred, step_scales
+from .scaling import sweep_columns
 from .vectors import Array, add_scaled, map_ranges
 
 # Scores in one task.
 _TASK_SIZE = 2**17
+# IIS needs a product with the matrix for each feature total, so it rounds them up to a few.
+_FEWEST_TOTALS, _MOST_TOTALS = 4, 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +55,9 @@ class LinearObjective(Objective):
     whole line search needs only one product with the matrix.
     """
 
+    shares: Array
+    """[events, 1 or labels]: each event's share of the data."""
+
     def __init__(
         self,
         design: Design,
@@ -58,13 +68,22 @@ class LinearObjective(Objective):
         offsets: ArrayLike | None,
         dtype: DTypeLike,
     ) -> None:
-        self.design = design
         self.dtype = np.dtype(check_choice("dtype", np.dtype(dtype).name, ["float32", "float64"]))
         self.shape = (design.n_events, n_labels)
-        self.pairs = self._choose_pairs(pairs)
         self.n_intercepts = n_labels if intercept else 0
-        self.size = len(self.pairs) + self.n_intercepts
         self.offsets = None if offsets is None else per_score("offsets", offsets, self.shape)
+        self._lay_out(design, pairs)
+
+    def _lay_out(self, design: Design, pairs: str | Pairs) -> None:
+        n_labels = self.shape[1]
+        if isinstance(pairs, Pairs):
+            pairs.check(design.n_features, n_labels)
+        elif check_choice("pairs", pairs, ["all", "seen", "filled"]) == "all" or n_labels == 1:
+            pairs = Pairs.all(design.n_features, n_labels)
+        else:
+            seen = design.seen(self.targets())
+            pairs = seen if pairs == "seen" else seen.filled()
+        self.design, self.pairs, self.size = design, pairs, len(pairs) + self.n_intercepts
         self._scores, self._change, self._residuals = np.zeros((3, *self.shape), self.dtype)
 
     @abstractmethod
@@ -74,6 +93,21 @@ class LinearObjective(Objective):
     @abstractmethod
     def _loss(self, step: float, start: int, stop: int) -> tuple[float, float]:
         """Loss and slope of some events at `_scores + step * _change`. Sets their `_residuals`."""
+
+    @abstractmethod
+    def _normalisers(self) -> Array:
+        """[events, 1 or labels]: numbers from 0, equal for the scores that compete."""
+
+    def expected(self) -> Array:
+        """[events, labels]: each outcome's expected share, at the point evaluated last."""
+        return np.maximum(self._residuals + self.targets(), 0)
+
+    def with_features(self, design: Design, pairs: Pairs) -> "LinearObjective":
+        """The same events and outcomes, described by other features."""
+        other = copy.copy(self)
+        other.__dict__.pop("_moments", None)
+        other._lay_out(design, pairs)
+        return other
 
     def model(self, weights: Array) -> LinearModel:
         """The model that a trainer's flat weights stand for."""
@@ -107,39 +141,102 @@ class LinearObjective(Objective):
 
         return Line(probe, accept)
 
+    def curvature(self) -> Array:
+        return self._moments[0]
+
+    def preconditioner(self, l2: float) -> Preconditioner:
+        if not self.n_intercepts:
+            return super().preconditioner(l2)
+        curvature, means = self._moments
+        return centred(step_scales(curvature, l2), means, self.pairs.labels)
+
+    @cached_property
+    def _moments(self) -> tuple[Array, Array]:
+        """Each pair's sum of squares and mean, with events weighted by how far base rates miss."""
+        targets = self.targets()
+        rates = _by_label(targets) / np.maximum(_by_label(self.shares), 1e-30)
+        misses = self.shares.astype(self.dtype) * rates.astype(self.dtype)
+        misses -= targets
+        np.abs(misses, out=misses)
+        squared = self.design.mapped(np.square)
+        squares = self._sum_features(squared, misses)
+        sums = squares if squared is self.design else self._sum_features(self.design, misses)
+        masses = np.maximum(_by_label(misses), 1e-30).astype(self.dtype)
+        return squares, sums[: len(self.pairs)] / masses[self.pairs.labels]
+
     def observed(self) -> Array:
-        return self._sum_features(self.design, self.targets(), np.empty(self.size, self.dtype))
+        return self._sum_features(self.design, self.targets())
 
     def largest_total(self) -> float:
         return float(self._totals().max())
 
-    def _totals(self) -> Array:
+    def expected_by_total(self) -> Callable[[], tuple[Array, Array]]:
+        totals = self._totals()
+        levels = np.unique(totals)
+        count = min(max(2**20 // (totals.size + self.size), _FEWEST_TOTALS), _MOST_TOTALS)
+        if len(levels) > count:
+            levels = np.unique(
+                np.quantile(totals, np.arange(1, count + 1) / count, method="higher")
+            )
+        ranks = np.searchsorted(levels, totals).astype(np.uint8)
+        sums = np.empty((len(levels), self.size), self.dtype)
+
+        def split() -> tuple[Array, Array]:
+            expected = self.expected()
+            for rank, out in enumerate(sums):
+                self._sum_features(self.design, expected * (ranks == rank), out)
+            return levels, sums
+
+        return split
+
+    def sweeper(self, l2: float) -> Callable[[Array, Array], Array]:
+        self._refuse_negatives()
+        (n_events, n_labels), size = self.shape, len(self.pairs)
+        parts = [(self.design.explicit().transposed, self.pairs, slice(size), l2)]
+        if self.n_intercepts:
+            ones = SparseDesign([0, n_events], np.arange(n_events), n_features=n_events)
+            parts.insert(0, (ones, Pairs.all(1, n_labels), slice(size, None), 0.0))
+        shares, owners = (
+            np.broadcast_to(array, self.shape)
+            for array in (self.shares.astype(np.float64), self._normalisers())
+        )
+
+        def sweep(weights: Array, gradient: Array) -> Array:
+            step, before, scratch = np.zeros_like(weights), self.expected(), np.empty((5, n_labels))
+            cells = before, before.astype(np.float64), shares, owners, np.ones(owners[-1, -1] + 1)
+            for columns, pairs, own, penalty in parts:
+                matrix, layout = (
+                    (columns.starts, columns.ids, columns.values),
+                    (pairs.starts, pairs.labels),
+                )
+                sweep_columns(matrix, layout, cells, gradient[own], penalty, scratch, step[own])
+            return step
+
+        return sweep
+
+    def _refuse_negatives(self) -> None:
         if self.design.has_negatives():
             raise ValueError(
                 "Iterative scaling needs feature values of 0 or more. Shift the negative ones, "
                 "or set `trainer` to lbfgs, cg or gradient."
             )
+
+    def _totals(self) -> Array:
+        self._refuse_negatives()
         totals = np.empty(self.shape, self.dtype)
         self._multiply(np.ones(self.size, self.dtype), totals)
         return totals
-
-    def _choose_pairs(self, pairs: str | Pairs) -> Pairs:
-        if isinstance(pairs, Pairs):
-            pairs.check(self.design.n_features, self.shape[1])
-            return pairs
-        if check_choice("pairs", pairs, ["all", "seen"]) == "seen" and self.shape[1] > 1:
-            return self.design.seen(self.targets())
-        return Pairs.all(self.design.n_features, self.shape[1])
 
     def _multiply(self, weights: Array, out: Array) -> None:
         self.design.scores(self.pairs, weights, out)
         if self.n_intercepts:
             out += weights[len(self.pairs) :]
 
-    def _sum_features(self, design: Design, residuals: Array, out: Array) -> Array:
+    def _sum_features(self, design: Design, residuals: Array, out: Array | None = None) -> Array:
+        out = np.empty(self.size, self.dtype) if out is None else out
         design.gradient(self.pairs, residuals, out)
         if self.n_intercepts:
-            out[len(self.pairs) :] = np.einsum("ij->j", residuals, dtype=np.float64)
+            out[len(self.pairs) :] = _by_label(residuals)
         return out
 
     def _probe(self, step: float) -> tuple[float, float]:
@@ -148,6 +245,11 @@ class LinearObjective(Objective):
             lambda start, stop: self._loss(step, start, stop), n_events, _TASK_SIZE // n_labels
         )
         return sum(loss for loss, _ in parts), sum(slope for _, slope in parts)
+
+
+def _by_label(cells: Array) -> Array:
+    # Several times as fast as `sum(axis=0)` on few labels.
+    return np.einsum("ij->j", cells, dtype=np.float64)
 
 
 def per_score(name: str, values: ArrayLike, shape: tuple[int, int]) -> Array:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .preconditioner import Preconditioner, step_scales
+from .scaling import scaling_step
 from .vectors import Array, add_scaled, dot
 
 
@@ -25,7 +27,8 @@ class Objective(ABC):
     of each feature that the model expects, minus its observed mean.
 
     A subclass sets `size` and writes `evaluate`, which serves `lbfgs`, `cg` and `gradient`. The
-    scaling trainers also need `observed` and `largest_total`. The rest only makes training faster.
+    scaling trainers also need `observed` and `largest_total`. The rest only makes training
+    faster: `curvature` most of all, and `blocks` for `scgis`.
     An objective holds working arrays, so it serves one fit at a time.
     """
 
@@ -51,9 +54,13 @@ class Objective(ABC):
 
         return Line(probe, lambda out: np.copyto(out, gradient))
 
-    def curvature(self) -> Array | None:
-        """A rough guess at the diagonal of the loss's Hessian near the optimum, if there is one."""
-        return None
+    def curvature(self) -> Array:
+        """A rough guess at the diagonal of the loss's Hessian, such as the observed means."""
+        return np.ones(self.size, self.dtype)
+
+    def preconditioner(self, l2: float) -> Preconditioner:
+        scales = step_scales(self.curvature(), l2)
+        return lambda gradient, out: np.multiply(scales, gradient, out=out)
 
     def observed(self) -> Array:
         """The mean of each feature in the data."""
@@ -62,6 +69,36 @@ class Objective(ABC):
     def largest_total(self) -> float:
         """The largest sum of the features of any (x, y). No feature may be negative."""
         raise self._cannot_scale()
+
+    def expected_by_total(self) -> Callable[[], tuple[Array, Array]] | None:
+        """For IIS, where totals differ: a function of the point evaluated or accepted last.
+
+        It gives ascending feature totals, and [totals, weights]: the expected mean of each feature
+        over the (x, y) whose total is at most that one and above the one before.
+        """
+        return None
+
+    def blocks(self) -> list[tuple[slice, float]]:
+        """For SCGIS: ranges of weights that move in turn, each with its own largest total."""
+        return [(slice(0, self.size), self.largest_total())]
+
+    def sweeper(self, l2: float) -> Callable[[Array, Array], Array]:
+        """For SCGIS: a function from weights and their penalised gradient to one sweep's step."""
+        blocks, observed = self.blocks(), self.observed()
+        n_penalised = self.size - self.n_intercepts
+
+        def sweep(weights: Array, _: Array) -> Array:
+            step, gradient = np.zeros_like(weights), np.empty_like(weights)
+            for block, total in blocks:
+                self.evaluate(weights + step, gradient)
+                expected = (gradient[block] + observed[block]).astype(self.dtype)[None]
+                add_scaled(gradient[:n_penalised], l2, weights[:n_penalised])
+                step[block] = scaling_step(
+                    np.array([total]), expected, gradient[block], l2, n_penalised - block.start
+                )
+            return step
+
+        return sweep
 
     def _cannot_scale(self) -> ValueError:
         return ValueError(

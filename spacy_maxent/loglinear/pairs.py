@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .vectors import Array
+from .vectors import Array, take_ranges
 
 MAX_LABELS = 2**16 - 1
 
@@ -26,9 +26,9 @@ class Pairs:
     @classmethod
     def where(cls, mask: Array) -> "Pairs":
         """The pairs that are true in a [features, labels] matrix."""
-        starts = np.concatenate([[0], np.cumsum(np.count_nonzero(mask, axis=1))])
-        labels = np.broadcast_to(np.arange(mask.shape[1], dtype=np.uint16), mask.shape)[mask]
-        return cls(starts.astype(np.int64), labels, mask.shape[1])
+        features, labels = np.divmod(np.flatnonzero(mask), mask.shape[1])
+        starts = np.concatenate([[0], np.cumsum(np.bincount(features, minlength=len(mask)))])
+        return cls(starts, labels.astype(np.uint16), mask.shape[1])
 
     @classmethod
     def join(cls, parts: list["Pairs"]) -> "Pairs":
@@ -47,6 +47,26 @@ class Pairs:
     def part(self, start: int, stop: int) -> "Pairs":
         """A range of the features, which still points into the whole array of weights."""
         return Pairs(self.starts[start : stop + 1], self.labels, self.n_labels)
+
+    def filled(self) -> "Pairs":
+        """These pairs, and every label for the features that have several, and a quarter of all.
+
+        Those features are the frequent ones. Whole rows let them speak against a label too, and
+        are added with vector instructions, so a few more weights train faster.
+        """
+        counts = np.diff(self.starts)
+        is_full = counts >= max(2, self.n_labels / 4)
+        new_counts = np.where(is_full, self.n_labels, counts)
+        in_full = np.repeat(is_full, new_counts)
+        labels = np.empty(len(in_full), np.uint16)
+        labels[in_full] = Pairs.all(np.count_nonzero(is_full), self.n_labels).labels
+        labels[~in_full] = self.labels[np.repeat(~is_full, counts)]
+        return Pairs(np.concatenate([[0], np.cumsum(new_counts)]), labels, self.n_labels)
+
+    def take(self, features: Array) -> "Pairs":
+        """The pairs of these features, in this order."""
+        starts, entries = take_ranges(self.starts, features)
+        return Pairs(starts, self.labels[entries], self.n_labels)
 
     def features(self) -> Array:
         """The feature of each pair."""

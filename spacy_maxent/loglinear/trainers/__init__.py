@@ -6,22 +6,16 @@ from ...settings import check_choice
 from .base import ConvergenceWarning, Fit, Report, Trainer
 from .cg import ConjugateGradient
 from .gis import GIS
+from .gradient import GradientDescent
+from .iis import IIS
 from .lbfgs import LBFGS
+from .scgis import SCGIS
 
-__all__ = [
-    "GIS",
-    "LBFGS",
-    "TRAINERS",
-    "ConjugateGradient",
-    "ConvergenceWarning",
-    "Fit",
-    "Report",
-    "Trainer",
-    "get_trainer",
-]
+__all__ = ["TRAINERS", "ConvergenceWarning", "Fit", "Report", "Trainer", "get_trainer"]
 
 TRAINERS: dict[str, type[Trainer]] = {
-    trainer.name: trainer for trainer in (LBFGS, GIS, ConjugateGradient)
+    trainer.name: trainer
+    for trainer in (LBFGS, GIS, IIS, SCGIS, ConjugateGradient, GradientDescent)
 }
 
 

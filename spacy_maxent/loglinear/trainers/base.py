@@ -11,7 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from ...settings import check_float, check_int
+from ...settings import check_bool, check_float, check_int
 from ..objective import Objective
 from ..vectors import Array
 from .search import Search
@@ -146,6 +146,17 @@ class Trainer(ABC):
         from tqdm import tqdm
 
         return tqdm(desc=f"Training ({self.name})", initial=iteration, mininterval=1, leave=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassicTrainer(Trainer):
+    """A method whose textbook form, `accelerate=False`, can need thousands of iterations."""
+
+    accelerate: bool = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_bool("accelerate", self.accelerate)
 
 
 def _first_weights(objective: Objective, start: Array | None) -> Array:

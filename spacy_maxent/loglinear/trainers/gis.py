@@ -1,27 +1,37 @@
-"""Generalised iterative scaling (Darroch and Ratcliff), with no correction feature."""
+"""Generalised iterative scaling (Darroch and Ratcliff), which needs no correction feature."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..vectors import Array
-from .base import Trainer
-from .cg import conjugate_steps
+from ..scaling import scaling_step
+from ..vectors import Array, add_scaled
+from .base import ClassicTrainer
 from .search import Search
+from .steps import Downhill, scaling_steps
 
 
 @dataclass(frozen=True, kw_only=True)
-class GIS(Trainer):
+class GIS(ClassicTrainer):
+    """Without a penalty, each weight moves by log(observed / expected) / the largest total.
+
+    `accelerate` adds momentum and a line search to that step.
+    """
+
     name = "gis"
 
     def _iterate(self, search: Search) -> Iterator[None]:
-        total, observed = search.objective.largest_total(), search.objective.observed()
-        l2 = np.zeros_like(observed)
-        l2[search.penalised] = search.l2
+        return scaling_steps(search, largest_total_step(search), self.accelerate)
 
-        def step() -> Array:
-            expected = np.maximum(search.gradient + observed - l2 * search.weights, 0)
-            return -search.gradient / (total * (expected + observed) / 2 + l2 + 1e-20)
 
-        return conjugate_steps(search, step)
+def largest_total_step(search: Search) -> Downhill:
+    totals = np.array([search.objective.largest_total()])
+    observed, own = search.objective.observed().astype(search.weights.dtype), search.penalised
+
+    def step() -> Array:
+        expected = search.gradient + observed
+        add_scaled(expected[own], -search.l2, search.weights[own])
+        return scaling_step(totals, expected[None], search.gradient, search.l2, own.stop)
+
+    return step

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...compiled import vector_kernel
 from ..objective import Objective
-from ..vectors import Array, add_scaled, dot
+from ..vectors import Array, add_scaled, dot, map_ranges
 
-_MAX_PROBES = 30
+MAX_PROBES = 30
 # Armijo's condition: a step must gain this share of what the slope promises.
 SUFFICIENT_GAIN = 1e-4
 
@@ -47,12 +48,14 @@ class Search:
 
         These are the strong Wolfe conditions. Returns the step taken: 0 if none lowers the value.
         """
-        origin = _Probe(0.0, self.value, dot(self.gradient, direction))
-        if not origin.slope < 0:
+        size = self.penalised.stop
+        vectors = self.weights, self.gradient, direction
+        parts = map_ranges(lambda *part: _measure(*part, size, *vectors), direction.size)
+        first_slope, squares, cross, length = map(sum, zip(*parts, strict=True))
+        if not first_slope < 0:
             return 0.0
+        origin = _Probe(0.0, self.value, first_slope)
         line = self.objective.along(self.weights, direction)
-        own, heading = self.weights[self.penalised], direction[self.penalised]
-        squares, cross, length = dot(own, own), dot(own, heading), dot(heading, heading)
 
         def probe(step: float) -> _Probe:
             loss, slope = line.probe(step)
@@ -62,10 +65,45 @@ class Search:
         found = _find_step(probe, origin, step or self.first_step(origin.slope), flatness)
         if found.step:
             line.accept(self.gradient)
-            add_scaled(self.weights, found.step, direction)
-            add_scaled(self.gradient[self.penalised], self.l2, own)
+            map_ranges(
+                lambda *part: _advance(*part, size, *vectors, found.step, self.l2), direction.size
+            )
             self.value = found.value
         return found.step
+
+
+@vector_kernel
+def _measure(
+    start: int, stop: int, n_penalised: int, weights: Array, gradient: Array, direction: Array
+) -> tuple[float, float, float, float]:
+    """The slope, and the three products that give the penalty anywhere on the line."""
+    slope = squares = cross = length = 0.0
+    for index in range(np.uint64(start), np.uint64(stop)):
+        slope += np.float64(gradient[index]) * direction[index]
+    for index in range(np.uint64(start), np.uint64(min(stop, n_penalised))):
+        weight, heading = np.float64(weights[index]), np.float64(direction[index])
+        squares += weight * weight
+        cross += weight * heading
+        length += heading * heading
+    return slope, squares, cross, length
+
+
+@vector_kernel
+def _advance(
+    start: int,
+    stop: int,
+    n_penalised: int,
+    weights: Array,
+    gradient: Array,
+    direction: Array,
+    step: float,
+    l2: float,
+) -> None:
+    """Move the weights, and add the penalty's gradient to that of the loss."""
+    for index in range(np.uint64(start), np.uint64(stop)):
+        weights[index] += step * direction[index]
+    for index in range(np.uint64(start), np.uint64(min(stop, n_penalised))):
+        gradient[index] += l2 * weights[index]
 
 
 def _find_step(
@@ -73,7 +111,7 @@ def _find_step(
 ) -> _Probe:
     """Close in on a convex function's minimum. Returns `origin`, or the point probed last."""
     low, high = origin, None
-    for _ in range(_MAX_PROBES):
+    for _ in range(MAX_PROBES):
         point = probe(step)
         gains = point.value < origin.value + SUFFICIENT_GAIN * step * origin.slope
         if gains and abs(point.slope) <= -flatness * origin.slope:

@@ -1,0 +1,136 @@
+"""The equation that GIS, IIS and SCGIS solve for each weight's step δ:
+
+    Σ expected(total) * exp(δ * total) + l2 * (w + δ) = observed
+
+The sum runs over the feature totals of (x, y); GIS counts each as the largest. The equation
+minimises an upper bound on the objective, so its step never raises the objective. Here it is
+written with the gradient, as Σ expected * expm1(δ * total) + l2 * δ + gradient = 0, which keeps
+its digits near the optimum.
+"""
+
+import math
+
+import numpy as np
+
+from ..compiled import kernel
+from .vectors import Array, map_ranges
+
+# No score moves further in one step. A feature that is never observed would go to minus infinity.
+_LONGEST_MOVE = 8.0
+
+
+def scaling_step(
+    totals: Array, expected: Array, gradient: Array, l2: float, n_penalised: int
+) -> Array:
+    """δ for every weight. `totals` ascend, `expected` is [totals, weights]."""
+    step, totals = np.empty_like(gradient), np.asarray(totals, np.float64)
+    map_ranges(
+        lambda start, stop: _solve_range(
+            start, stop, totals, expected, gradient, l2, n_penalised, np.empty_like(totals), step
+        ),
+        step.size,
+        2**16,
+    )
+    return step
+
+
+@kernel
+def _solve(totals: Array, expected: Array, gradient: float, l2: float) -> float:
+    """Newton's method. The function is convex and rising, so it closes in from the right."""
+    mass = rate = 0.0
+    for level in range(totals.size):
+        mass += expected[level]
+        rate += expected[level] * totals[level]
+    if gradient == 0 or totals[-1] == 0:
+        return -gradient / l2 if l2 else 0.0
+    limit = _LONGEST_MOVE / totals[-1]
+    step = min(max(-gradient / (rate + l2), -limit), limit)
+    if abs(step) < 1e-4 * limit:
+        return step
+    if gradient < 0 and rate > 0:
+        step = min(step, math.log1p(-gradient / mass) * mass / rate)
+    for _ in range(20):
+        value, slope = gradient + l2 * step, l2
+        for level in range(totals.size):
+            growth = math.exp(step * totals[level])
+            value += expected[level] * (growth - 1)
+            slope += expected[level] * growth * totals[level]
+        if value <= 0:
+            break
+        step = max(step - value / slope, -limit)
+        if step == -limit or value / slope < 1e-3 * limit:
+            break
+    return step
+
+
+@kernel
+def _solve_range(
+    start: int,
+    stop: int,
+    totals: Array,
+    expected: Array,
+    gradient: Array,
+    l2: float,
+    n_penalised: int,
+    own: Array,
+    out: Array,
+) -> None:
+    for weight in range(start, stop):
+        for level in range(totals.size):
+            own[level] = max(expected[level, weight], 0.0)
+        penalty = l2 if weight < n_penalised else 0.0
+        out[weight] = _solve(totals, own, np.float64(gradient[weight]), penalty)
+
+
+@kernel
+def sweep_columns(
+    columns: tuple[Array, Array, Array],
+    pairs: tuple[Array, Array],
+    cells: tuple[Array, Array, Array, Array, Array],
+    gradient: Array,
+    l2: float,
+    scratch: Array,
+    out: Array,
+) -> None:
+    """Goodman's sequential scaling: solve for one feature, update the scores, go to the next.
+
+    The labels of one feature move together, since no (x, y) has two of them. The `cells` are
+    [rows, labels]: the expected share of the data before the sweep, the same as the sweep scales
+    it, the share of the whole event, and which of the `normalisers` (all 1 at first) is its own.
+    `scratch` is [5, labels].
+    """
+    starts, rows, values = columns
+    pair_starts, pair_labels = pairs
+    before, scaled, shares, owners, normalisers = cells
+    expected, drift, growth, total, own = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
+    total, own = total[:1], own[:1]
+    for column in range(starts.size - 1):
+        entries = range(starts[column], starts[column + 1])
+        first = pair_starts[column]
+        count = pair_starts[column + 1] - first
+        for pair in range(count):
+            expected[pair] = drift[pair] = 0
+        total[0] = 0
+        for entry in entries:
+            row, value = rows[entry], values[entry] if values.size else 1.0
+            total[0] = max(total[0], value)
+            for pair in range(count):
+                label = pair_labels[first + pair]
+                now = scaled[row, label] / normalisers[owners[row, label]]
+                expected[pair] += value * now
+                drift[pair] += value * (now - before[row, label])
+        for pair in range(count):
+            own[0] = expected[pair]
+            out[first + pair] = _solve(total, own, gradient[first + pair] + drift[pair], l2)
+        last_value = -1.0
+        for entry in entries:
+            row, value = rows[entry], values[entry] if values.size else 1.0
+            for pair in range(count):
+                if value != last_value:
+                    growth[pair] = math.exp(value * out[first + pair]) - 1
+                label = pair_labels[first + pair]
+                change = scaled[row, label] * growth[pair]
+                if change:
+                    scaled[row, label] += change
+                    normalisers[owners[row, label]] += change / shares[row, label]
+            last_value = value

@@ -1,0 +1,21 @@
+"""Sequential conditional generalised iterative scaling (Goodman)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from .base import ClassicTrainer
+from .search import Search
+from .steps import scaling_steps
+
+
+@dataclass(frozen=True, kw_only=True)
+class SCGIS(ClassicTrainer):
+    """Like GIS, but one feature at a time, so its own largest value bounds its step."""
+
+    name = "scgis"
+
+    def _iterate(self, search: Search) -> Iterator[None]:
+        sweep = search.objective.sweeper(search.l2)
+        return scaling_steps(
+            search, lambda: sweep(search.weights, search.gradient), self.accelerate
+        )
