@@ -1,7 +1,7 @@
 """Log-linear models on arrays. Nothing here knows of text, and importing it loads no SciPy.
 
     design = SparseDesign(starts, ids, values, n_features=n)    # or .from_table, .from_matrix
-    events = MulticlassEvents(design, labels, n_labels, pairs="seen")    # or BinaryEvents
+    events = MulticlassEvents(design, labels, n_labels, pairs="filled")    # or BinaryEvents
     weights, report = get_trainer("lbfgs").fit(events, l2=1 / design.n_events)
     model = events.model(weights)
     model.scores(other_design), model.dense(), model.pairs, model.weights, model.intercepts
@@ -15,23 +15,31 @@
   `1 / (l2 * events)`. `fit(..., start=weights)` starts warm; events that are given the same
   `pairs` object have the same layout of weights. `report.to_dict()` can be saved with a model.
 - A model with a normaliser of its own subclasses `Objective`, which is all that trainers see.
+- `select_features(events, budget, held_out=...)` gives the ids of the features that gain most.
+- `MaxentModel` takes named features f(x, y) and candidates; `maximum_entropy` takes constraints.
 """
 
+from .candidates import CandidateEvents
+from .constraints import maximum_entropy
 from .design import Design, FactoredDesign, SparseDesign
 from .events import BinaryEvents, MulticlassEvents
+from .general import MaxentModel
 from .linear import LinearModel
 from .objective import Objective
 from .pairs import Pairs
+from .selection import select_features
 from .trainers import TRAINERS, ConvergenceWarning, Fit, Report, Trainer, get_trainer
 
 __all__ = [
     "TRAINERS",
     "BinaryEvents",
+    "CandidateEvents",
     "ConvergenceWarning",
     "Design",
     "FactoredDesign",
     "Fit",
     "LinearModel",
+    "MaxentModel",
     "MulticlassEvents",
     "Objective",
     "Pairs",
@@ -39,4 +47,6 @@ __all__ = [
     "SparseDesign",
     "Trainer",
     "get_trainer",
+    "maximum_entropy",
+    "select_features",
 ]

@@ -53,9 +53,6 @@ class MulticlassEvents(LinearObjective):
         targets[np.arange(len(targets)), self.labels] = self.shares[:, 0]
         return targets
 
-    def _normalisers(self) -> Array:
-        return np.arange(self.shape[0])[:, None]
-
     def _loss(self, step: float, start: int, stop: int) -> tuple[float, float]:
         change, residuals = self._change[start:stop], self._residuals[start:stop]
         outcomes = self.labels[start:stop], self.shares[start:stop, 0]
@@ -76,6 +73,8 @@ class BinaryEvents(LinearObjective):
     weights: [events] or [events, labels].
     The other arguments are those of `MulticlassEvents`. One label always has all its pairs.
     """
+
+    labels_compete = False
 
     def __init__(
         self,
@@ -106,9 +105,6 @@ class BinaryEvents(LinearObjective):
 
     def targets(self) -> Array:
         return self.outcomes * self.shares
-
-    def _normalisers(self) -> Array:
-        return np.arange(self.outcomes.size).reshape(self.shape)
 
     def _loss(self, step: float, start: int, stop: int) -> tuple[float, float]:
         scores, change, outcomes, shares, residuals = (

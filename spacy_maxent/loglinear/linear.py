@@ -57,6 +57,7 @@ class LinearObjective(Objective):
 
     shares: Array
     """[events, 1 or labels]: each event's share of the data."""
+    labels_compete = True
 
     def __init__(
         self,
@@ -94,13 +95,13 @@ class LinearObjective(Objective):
     def _loss(self, step: float, start: int, stop: int) -> tuple[float, float]:
         """Loss and slope of some events at `_scores + step * _change`. Sets their `_residuals`."""
 
-    @abstractmethod
-    def _normalisers(self) -> Array:
-        """[events, 1 or labels]: numbers from 0, equal for the scores that compete."""
-
     def expected(self) -> Array:
         """[events, labels]: each outcome's expected share, at the point evaluated last."""
         return np.maximum(self._residuals + self.targets(), 0)
+
+    def probabilities(self) -> Array:
+        """[events, labels] at the point evaluated last; 0 for outcomes that have no weight."""
+        return np.minimum(self.expected() / np.maximum(self.shares.astype(self.dtype), 1e-30), 1)
 
     def with_features(self, design: Design, pairs: Pairs) -> "LinearObjective":
         """The same events and outcomes, described by other features."""
@@ -153,16 +154,23 @@ class LinearObjective(Objective):
     @cached_property
     def _moments(self) -> tuple[Array, Array]:
         """Each pair's sum of squares and mean, with events weighted by how far base rates miss."""
-        targets = self.targets()
-        rates = _by_label(targets) / np.maximum(_by_label(self.shares), 1e-30)
-        misses = self.shares.astype(self.dtype) * rates.astype(self.dtype)
-        misses -= targets
-        np.abs(misses, out=misses)
+        misses = self._misses().astype(self.dtype, copy=False)
         squared = self.design.mapped(np.square)
         squares = self._sum_features(squared, misses)
         sums = squares if squared is self.design else self._sum_features(self.design, misses)
         masses = np.maximum(_by_label(misses), 1e-30).astype(self.dtype)
         return squares, sums[: len(self.pairs)] / masses[self.pairs.labels]
+
+    def _misses(self) -> Array:
+        targets = self.targets()
+        rates = _by_label(targets) / np.maximum(_by_label(self.shares), 1e-30)
+        misses = self.shares.astype(self.dtype) * rates.astype(self.dtype)
+        misses -= targets
+        return np.abs(misses, out=misses)
+
+    def _owners(self) -> Array:
+        """The event of each row."""
+        return np.arange(self.shape[0])
 
     def observed(self) -> Array:
         return self._sum_features(self.design, self.targets())
@@ -196,14 +204,17 @@ class LinearObjective(Objective):
         if self.n_intercepts:
             ones = SparseDesign([0, n_events], np.arange(n_events), n_features=n_events)
             parts.insert(0, (ones, Pairs.all(1, n_labels), slice(size, None), 0.0))
-        shares, owners = (
-            np.broadcast_to(array, self.shape)
-            for array in (self.shares.astype(np.float64), self._normalisers())
-        )
+        shares, owners = self.shares.astype(np.float64), self._owners()
+        width = 1 if self.labels_compete else n_labels
 
         def sweep(weights: Array, gradient: Array) -> Array:
-            step, before, scratch = np.zeros_like(weights), self.expected(), np.empty((5, n_labels))
-            cells = before, before.astype(np.float64), shares, owners, np.ones(owners[-1, -1] + 1)
+            step, before, scratch = (
+                np.zeros_like(weights),
+                self.probabilities(),
+                np.empty((5, n_labels)),
+            )
+            normalisers = np.ones((owners[-1] + 1, width))
+            cells = before, before.astype(np.float64), shares, owners, normalisers
             for columns, pairs, own, penalty in parts:
                 matrix, layout = (
                     (columns.starts, columns.ids, columns.values),

@@ -12,7 +12,7 @@ import math
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import inline_kernel, kernel
 from .vectors import Array, map_ranges
 
 # No score moves further in one step. A feature that is never observed would go to minus infinity.
@@ -34,6 +34,14 @@ def scaling_step(
     return step
 
 
+@inline_kernel
+def _expm1(x: float) -> float:
+    """Most steps are short, and there the series is faster and good to eight digits."""
+    if abs(x) < 0.03:
+        return x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24))))
+    return math.exp(x) - 1
+
+
 @kernel
 def _solve(totals: Array, expected: Array, gradient: float, l2: float) -> float:
     """Newton's method. The function is convex and rising, so it closes in from the right."""
@@ -52,9 +60,9 @@ def _solve(totals: Array, expected: Array, gradient: float, l2: float) -> float:
     for _ in range(20):
         value, slope = gradient + l2 * step, l2
         for level in range(totals.size):
-            growth = math.exp(step * totals[level])
-            value += expected[level] * (growth - 1)
-            slope += expected[level] * growth * totals[level]
+            growth = _expm1(step * totals[level])
+            value += expected[level] * growth
+            slope += expected[level] * (1 + growth) * totals[level]
         if value <= 0:
             break
         step = max(step - value / slope, -limit)
@@ -94,43 +102,50 @@ def sweep_columns(
 ) -> None:
     """Goodman's sequential scaling: solve for one feature, update the scores, go to the next.
 
-    The labels of one feature move together, since no (x, y) has two of them. The `cells` are
-    [rows, labels]: the expected share of the data before the sweep, the same as the sweep scales
-    it, the share of the whole event, and which of the `normalisers` (all 1 at first) is its own.
-    `scratch` is [5, labels].
+    The labels of one feature move together, since no (x, y) has two of them. The `cells` are the
+    probabilities before the sweep and as the sweep scales them [rows, labels], the rows' shares
+    of the data [rows, 1 or labels], each row's event, and the normalisers, which start at 1:
+    [events, 1] where labels compete, and [events, labels] where they do not. `scratch` is
+    [5, labels].
     """
     starts, rows, values = columns
     pair_starts, pair_labels = pairs
     before, scaled, shares, owners, normalisers = cells
     expected, drift, growth, total, own = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
     total, own = total[:1], own[:1]
+    compete = normalisers.shape[1] == 1
     for column in range(starts.size - 1):
         entries = range(starts[column], starts[column + 1])
-        first = pair_starts[column]
-        count = pair_starts[column + 1] - first
+        first = np.uint64(pair_starts[column])
+        count = np.uint64(pair_starts[column + 1] - pair_starts[column])
         for pair in range(count):
             expected[pair] = drift[pair] = 0
         total[0] = 0
         for entry in entries:
             row, value = rows[entry], values[entry] if values.size else 1.0
             total[0] = max(total[0], value)
+            share, inverse = value * shares[row, 0], 1 / normalisers[owners[row], 0]
             for pair in range(count):
                 label = pair_labels[first + pair]
-                now = scaled[row, label] / normalisers[owners[row, label]]
-                expected[pair] += value * now
-                drift[pair] += value * (now - before[row, label])
+                if not compete:
+                    share, inverse = value * shares[row, label], 1 / normalisers[row, label]
+                expected[pair] += share * scaled[row, label] * inverse
+                drift[pair] += share * (scaled[row, label] * inverse - before[row, label])
         for pair in range(count):
             own[0] = expected[pair]
             out[first + pair] = _solve(total, own, gradient[first + pair] + drift[pair], l2)
-        last_value = -1.0
         for entry in entries:
             row, value = rows[entry], values[entry] if values.size else 1.0
+            if entry == starts[column] or (values.size and value != values[entry - 1]):
+                for pair in range(count):
+                    growth[pair] = _expm1(value * out[first + pair])
+            added = 0.0
             for pair in range(count):
-                if value != last_value:
-                    growth[pair] = math.exp(value * out[first + pair]) - 1
                 label = pair_labels[first + pair]
                 change = scaled[row, label] * growth[pair]
-                if change:
-                    scaled[row, label] += change
-                    normalisers[owners[row, label]] += change / shares[row, label]
-            last_value = value
+                scaled[row, label] += change
+                added += change
+                if not compete:
+                    normalisers[row, label] += change
+            if compete:
+                normalisers[owners[row], 0] += added

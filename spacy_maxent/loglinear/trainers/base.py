@@ -19,8 +19,6 @@ from .search import Search
 logger = logging.getLogger("spacy_maxent.loglinear")
 
 _PROGRESS_AFTER_SECONDS = 3.0
-# One iteration may gain little by chance, so the stopping rule looks at several.
-_WINDOW = 3
 
 
 class ConvergenceWarning(UserWarning):
@@ -65,15 +63,16 @@ class Fit(NamedTuple):
 class Trainer(ABC):
     """Settings only, so a trainer can be pickled and shared between threads.
 
-    A fit has converged when its last iterations each lowered the objective, on average, by less
-    than `tolerance` times its value, or when no step lowers it any more.
+    A fit has converged when the last quarter of its iterations, and at least two, together lowered
+    the objective by less than `tolerance` times its value, or when no step lowers it any more.
+    The window grows so that a trainer with short steps stops about as near the optimum as L-BFGS.
     """
 
     name: ClassVar[str]
     supports_l1: ClassVar[bool] = False
 
-    max_iterations: int = 1000
-    tolerance: float = 1e-4
+    max_iterations: int = 2000
+    tolerance: float = 1e-3
 
     def __post_init__(self) -> None:
         check_int("max_iterations", self.max_iterations, 1)
@@ -136,9 +135,10 @@ class Trainer(ABC):
         return Fit(search.weights, report)
 
     def _has_converged(self, objectives: list[float]) -> bool:
-        if len(objectives) <= _WINDOW:
+        window = max(2, len(objectives) // 4)
+        if len(objectives) <= window + 1:
             return False
-        gain = (objectives[-1 - _WINDOW] - objectives[-1]) / _WINDOW
+        gain = objectives[-1 - window] - objectives[-1]
         # Without a penalty, the loss on separable data falls towards 0 by a steady share.
         return gain <= self.tolerance * max(abs(objectives[-1]), 1e-4)
 

@@ -30,7 +30,8 @@ class History:
     def direction(self, gradient: Array, change: Array, scaled: Array) -> None:
         """Turn `scaled`, which is M times `gradient`, into the direction. `change` is the last y."""
         shares, scale = np.zeros((len(self.rows), 2)), 1.0
-        rows = self.rows[: max(self.order, default=-1) + 1].reshape(-1, gradient.size)
+        used = max(self.order, default=-1) + 1
+        rows = self.rows[:used].reshape(2 * used, gradient.size)
 
         def project(start: int, stop: int) -> Array:
             sums = np.zeros((2, shares.size))
