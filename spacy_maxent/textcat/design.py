@@ -1,0 +1,169 @@
+"""From the counts of some training texts to the matrix that a trainer sees.
+
+Everything that depends on labels is worked out from the texts in `rows` alone, so that the others
+can be scored as new texts will be.
+"""
+
+import numpy as np
+from scipy.sparse import csr_array, hstack, vstack
+
+from ..loglinear import Design, FactoredDesign, Pairs, SparseDesign
+from .examples import Block, Examples, with_values
+
+# TF-IDF multiplies a feature by idf ** _IDF_POWER * (_FLOOR + how well it separates the labels).
+_IDF_POWER = 0.7
+_FLOOR = 0.5
+# How many texts' worth of the labels' overall shares is added to each feature's own counts.
+_SEPARATION_PRIOR = 2.0
+_BAYES_PRIOR = 1.0
+# With independent labels, never meeting a label says something once a feature is this frequent.
+_FREQUENT = 20
+_FEW_LABELS = 4
+
+
+class Layout:
+    """Columns run through the word n-grams, the document features and the character n-grams."""
+
+    def __init__(self, examples: Examples, rows: np.ndarray, all_pairs: bool = False) -> None:
+        self.examples = examples
+        n_words, n_numbers = examples.words.matrix.shape[1], len(examples.numbers.names)
+        self.words, self.numbers = slice(n_words), slice(n_words, n_words + n_numbers)
+        self.characters = slice(n_words + n_numbers, None)
+        counts = self._count(rows)
+        self.frequencies = counts[:, [-1]].toarray().ravel()
+        counts = counts[:, :-1]
+        self.pairs, self.counts = self._choose_pairs(counts, all_pairs)
+        self.owners = self.pairs.features()
+        # (labels): the share of the features' occurrences that is in texts with each label.
+        totals = np.bincount(counts.indices, counts.data, counts.shape[1])
+        self.priors = ((totals + 1) / (self.frequencies.sum(dtype=float) + 2)).astype(np.float32)
+        self.scales = np.ones(len(self.frequencies), np.float32)
+        if examples.features.values == "tfidf":
+            for block in (self.words, self.characters):
+                self.scales[block] = self._tfidf(counts[block], self.frequencies[block], len(rows))
+        self._grams = examples.characters.matrix
+        self._grams = _scaled(self._grams, self.scales[self.characters])
+        self._right = SparseDesign.from_matrix(self._grams)
+        self._factors = self._text_factors()
+
+    def design(self, rows: np.ndarray | slice) -> Design:
+        examples, (word_factors, type_factors) = self.examples, self._factors
+        words = _scaled(examples.words.matrix[rows], self.scales[self.words], word_factors[rows])
+        if examples.numbers.names:
+            words = hstack([words, examples.number_values[rows]], format="csr")
+        if not self._right.n_features:
+            return SparseDesign.from_matrix(words)
+        types = _scaled(examples.types.matrix[rows], None, type_factors[rows])
+        return FactoredDesign(*map(SparseDesign.from_matrix, (words, types)), self._right)
+
+    def naive_bayes(self) -> list[np.ndarray]:
+        """The weights (pairs) of the word n-grams and of the character n-grams, each alone.
+
+        A weight is log(p(label | feature) / p(label)). With exclusive labels, the part that is the
+        same for all labels is left out, so that a pair that was never seen has none.
+        """
+        weights = np.log1p(self.counts / (_BAYES_PRIOR * self.priors)[self.pairs.labels])
+        if self.examples.multilabel:
+            weights -= np.log1p(self.frequencies / _BAYES_PRIOR)[self.owners]
+        of_words, of_characters = np.zeros((2, len(weights)), np.float32)
+        middle, first = self.pairs.starts[[self.numbers.start, self.numbers.stop]]
+        of_words[:middle], of_characters[first:] = weights[:middle], weights[first:]
+        return [of_words, of_characters]
+
+    def spread(self, weights: np.ndarray, other: "Layout") -> np.ndarray:
+        """A trainer's weights for `other`, whose texts are some of these, as a start for these."""
+        own, theirs = (
+            layout.owners * np.int64(self.pairs.n_labels) + layout.pairs.labels
+            for layout in (self, other)
+        )
+        start = np.zeros(len(own) + len(weights) - len(theirs), weights.dtype)
+        start[own.searchsorted(theirs)] = weights[: len(theirs)]
+        start[len(own) :] = weights[len(theirs) :]
+        return start
+
+    def _count(self, rows: np.ndarray) -> csr_array:
+        """(features, labels + 1): the weight of the texts with each feature and label, or any."""
+        examples = self.examples
+        marks = np.zeros((len(examples.truth), len(examples.labels) + 1), bool)
+        marks[rows, :-1], marks[rows, -1] = examples.truth[rows], True
+        marked = _scaled(csr_array(marks, dtype=np.float32), None, examples.weights).T.tocsr()
+        of_words, of_numbers, of_types = (
+            marked @ _presence(matrix)
+            for matrix in (examples.words.matrix, examples.number_values, examples.types.matrix)
+        )
+        # A character n-gram counts once for each word type of a text that holds it.
+        of_characters = of_types @ _presence(examples.characters.matrix)
+        parts = [part.T.tocsr() for part in (of_words, of_numbers, of_characters)]
+        return vstack(parts, format="csr")
+
+    def _choose_pairs(self, counts: csr_array, all_pairs: bool) -> tuple[Pairs, np.ndarray]:
+        """The pairs that were seen, and all of those features that need them; and their counts."""
+        n_labels, seen = counts.shape[1], np.diff(counts.indptr)
+        # A whole row is quicker to add than most of one.
+        whole = (2 * seen > n_labels) | all_pairs
+        whole[self.numbers] = True
+        if self.examples.multilabel:
+            whole |= (self.frequencies >= _FREQUENT) | (n_labels <= _FEW_LABELS)
+        sizes = np.where(whole, n_labels, seen)
+        starts = np.append(0, sizes.cumsum(dtype=np.int64))
+        within = np.arange(counts.nnz) - counts.indptr[:-1].repeat(seen)
+        places = starts[:-1].repeat(seen) + np.where(whole.repeat(seen), counts.indices, within)
+        labels = (np.arange(starts[-1]) - starts[:-1].repeat(sizes)).astype(np.uint16)
+        values = np.zeros(len(labels), np.float32)
+        labels[places], values[places] = counts.indices, counts.data
+        return Pairs(starts, labels, n_labels), values
+
+    def _tfidf(self, counts: csr_array, frequencies: np.ndarray, n_texts: int) -> np.ndarray:
+        """The scales of one block, in units of the scale of a feature that was never seen."""
+        if not frequencies.any():
+            return np.ones_like(frequencies)
+        separation = self._separation(counts, frequencies)
+        separation /= max(np.average(separation, weights=frequencies), 1e-6)
+        idf = 1 + np.log((1 + n_texts) / (1 + np.minimum(frequencies, n_texts)))
+        return (idf / (1 + np.log(1 + n_texts))) ** _IDF_POWER * (1 + separation / _FLOOR)
+
+    def _separation(self, counts: csr_array, frequencies: np.ndarray) -> np.ndarray:
+        """The root of the relative entropy of p(label | feature) from p(label)."""
+        # Besides each label, having none is an outcome; it is what one label stands against.
+        labelled = counts.sum(axis=1)
+        none = np.maximum(frequencies - labelled, 0) * self.examples.multilabel
+        total = (labelled + none).sum() + 1e-6
+        priors = (counts.sum(axis=0) + 1e-6) / total * np.float32(_SEPARATION_PRIOR)
+
+        def gain(seen: np.ndarray, prior: np.ndarray) -> np.ndarray:
+            return (seen + prior) * np.log1p(seen / prior)
+
+        gains = with_values(counts, gain(counts.data, priors[counts.indices])).sum(axis=1)
+        gains += gain(none, (none.sum() + 1e-6) / total * _SEPARATION_PRIOR)
+        size = labelled + none + _SEPARATION_PRIOR
+        return np.sqrt(np.maximum(gains / size - np.log(size / _SEPARATION_PRIOR), 0))
+
+    def _text_factors(self) -> list[np.ndarray]:
+        """What brings each text's word block and character block to their lengths."""
+        examples = self.examples
+        if examples.features.values != "tfidf":
+            return [np.ones(len(examples.truth), np.float32)] * 2
+        of_types = _squares(examples.characters, self.scales[self.characters] ** 2)
+        squares = (
+            _squares(examples.words, self.scales[self.words] ** 2),
+            _squares(examples.types, of_types),
+        )
+        shares = examples.features.shares()
+        return [share / np.sqrt(sums + 1e-12) for share, sums in zip(shares, squares, strict=True)]
+
+
+def _squares(block: Block, per_column: np.ndarray) -> np.ndarray:
+    return with_values(block.matrix, block.matrix.data**2) @ per_column + block.unknown
+
+
+def _presence(matrix: csr_array) -> csr_array:
+    return with_values(matrix, np.ones_like(matrix.data))
+
+
+def _scaled(
+    matrix: csr_array, columns: np.ndarray | None, rows: np.ndarray | None = None
+) -> csr_array:
+    values = matrix.data if columns is None else matrix.data * columns.take(matrix.indices)
+    if rows is not None:
+        values = values * rows.astype(np.float32).repeat(np.diff(matrix.indptr))
+    return with_values(matrix, values)

@@ -1,0 +1,213 @@
+"""Reading a stream of labelled Docs into sparse matrices, without keeping the Docs."""
+
+from array import array
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import repeat
+
+import numpy as np
+from scipy.sparse import csr_array
+from spacy.tokens import Doc
+
+from ..key_table import KeyTable
+from .bags import Bags, count
+from .features import DocFeatures, TextFeatures, read_numbers
+from .model import Numbers
+
+MAX_LABELS = 5000
+# Texts times labels. Training holds several arrays of this size.
+MAX_SCORES = 200_000_000
+_TYPES_AT_ONCE = 10_000
+# The usual size of a document feature, beside the length 1 of all a text's n-grams.
+_NUMBER_SIZE = 0.5
+
+
+@dataclass(frozen=True)
+class Block:
+    """Bags as a float32 matrix (rows, features)."""
+
+    matrix: csr_array
+    # float32 (rows): the sum of the squared values of the features that were left out.
+    unknown: np.ndarray
+
+    @classmethod
+    def join(cls, parts: list[Bags], n_features: int) -> "Block":
+        starts = np.concatenate([[0], *(np.diff(bags.starts) for bags in parts)]).cumsum()
+        _, ids, values, unknown = zip(*parts, strict=True)
+        starts = starts.astype(np.int32 if starts[-1] < 2**31 else np.int64)
+        arrays = np.concatenate(values), np.concatenate(ids), starts
+        return cls(csr_array(arrays, (len(starts) - 1, n_features)), np.concatenate(unknown))
+
+    def keep(self, mask: np.ndarray) -> "Block":
+        dropped = with_values(self.matrix, self.matrix.data**2) @ (~mask).astype(np.float32)
+        return Block(self.matrix[:, np.flatnonzero(mask)], self.unknown + dropped)
+
+
+@dataclass(frozen=True)
+class Examples:
+    """The character n-grams of the texts are `types.matrix @ characters.matrix`."""
+
+    features: TextFeatures
+    words: Block  # (texts, word n-grams)
+    types: Block  # (texts, word types)
+    characters: Block  # (word types, character n-grams)
+    numbers: Numbers
+    number_values: csr_array  # (texts, document features)
+    labels: list[str]
+    truth: np.ndarray  # bool (texts, labels)
+    known: np.ndarray | None  # bool (texts, labels); None where the labels are exclusive
+    weights: np.ndarray  # float64 (texts), with a mean of 1
+
+    @property
+    def multilabel(self) -> bool:
+        return self.known is not None
+
+    def keep(self, mask: np.ndarray) -> "Examples":
+        """With only the n-grams that are true in `mask`, in a fixed space."""
+        words, characters = np.split(mask, [len(self.features.words)])
+        return replace(
+            self,
+            features=self.features.keep(mask),
+            words=self.words if words.all() else self.words.keep(words),
+            characters=self.characters if characters.all() else self.characters.keep(characters),
+        )
+
+
+class ExampleReader:
+    """Takes batches of Docs with their categories and weights, then gives the `Examples`."""
+
+    def __init__(
+        self, features: TextFeatures, multilabel: bool, doc_features: DocFeatures | None
+    ) -> None:
+        self.features, self.multilabel, self.doc_features = features, multilabel, doc_features
+        self.weights = array("d")
+        self.labels: dict[str, int] = {}
+        self._word_bags: list[Bags] = []
+        self._type_bags: list[Bags] = []
+        self._types = KeyTable()
+        self._type_texts: list[str] = []
+        # Each text's true labels, and the set of labels that it gives a value.
+        self._true: list[list[int]] = []
+        self._stated: list[np.ndarray] = []
+        self._label_sets: dict[tuple[str, ...], np.ndarray] = {}
+        self._number_names: dict[str, int] = {}
+        self._numbers = array("q"), array("q"), array("d")  # rows, columns, values
+
+    def add(
+        self, docs: Sequence[Doc], cats: Sequence[dict[str, float]], weights: Sequence[float]
+    ) -> None:
+        for doc, own_cats, weight in zip(docs, cats, weights, strict=True):
+            self._add_cats(doc, own_cats)
+            if self.doc_features is not None:
+                self._add_numbers(self.doc_features, doc)
+            self.weights.append(weight)
+        self._check_size()
+        tokens = self.features.words.read(docs)
+        self._word_bags.append(_compact(self.features.word_bags(tokens)))
+        types = np.empty(0, np.int32)
+        bounds = np.zeros_like(tokens.bounds)
+        if self.features.characters.templates:
+            (types, firsts), bounds = self._types.add(tokens.columns), tokens.bounds
+            stores = [doc.vocab.strings for doc in docs]
+            owners = (bounds.searchsorted(firsts, "right") - 1).tolist()
+            hashes = tokens.columns[firsts, 0].tolist()
+            self._type_texts += [stores[i][key] for i, key in zip(owners, hashes, strict=True)]
+        self._type_bags.append(_compact(count(types, bounds, self.features.values)))
+
+    def finish(self) -> Examples:
+        features, texts = self.features, self._type_texts
+        characters = [
+            _compact(features.character_bags(texts[start : start + _TYPES_AT_ONCE]))
+            for start in range(0, len(texts) + 1, _TYPES_AT_ONCE)
+        ]
+        labels = sorted(self.labels)
+        order = [self.labels[label] for label in labels]
+        weights = np.array(self.weights)
+        return Examples(
+            features,
+            Block.join(self._word_bags, len(features.words)),
+            Block.join(self._type_bags, len(texts)),
+            Block.join(characters, len(features.characters)),
+            *self._finish_numbers(),
+            labels,
+            self._mark(self._true).take(order, axis=1),
+            self._mark(self._stated).take(order, axis=1) if self.multilabel else None,
+            weights / weights.mean(),
+        )
+
+    def _add_cats(self, doc: Doc, cats: dict[str, float]) -> None:
+        names = tuple(cats)
+        if names not in self._label_sets:
+            if not all(isinstance(name, str) for name in names):
+                raise ValueError(f"The labels in `doc.cats` must be strings, not {names[:5]}.")
+            numbers = [self.labels.setdefault(name, len(self.labels)) for name in names]
+            self._label_sets[names] = np.array(numbers, np.int32)
+        values = list(cats.values())
+        true = [names[values.index(1)]] if 1 in values else []
+        if values.count(0) + len(true) != len(values):
+            true = self._several_labels(doc, cats)
+        self._true.append([self.labels[name] for name in true])
+        self._stated.append(self._label_sets[names])
+
+    def _several_labels(self, doc: Doc, cats: dict[str, float]) -> list[str]:
+        for name, value in cats.items():
+            if value not in (0, 1):
+                raise ValueError(
+                    f"The text {doc[:8].text!r} has {value!r} for the label {name!r}. Training "
+                    "needs 0 or 1 in `doc.cats`; leave out a label whose value is not known."
+                )
+        true = [name for name, value in cats.items() if value]
+        if not self.multilabel:
+            raise ValueError(
+                f"The text {doc[:8].text!r} has several labels ({', '.join(true[:5])}). Set "
+                "`multilabel` to true, or give each text one label."
+            )
+        return true
+
+    def _add_numbers(self, function: DocFeatures, doc: Doc) -> None:
+        numbers, names = read_numbers(function, doc), self._number_names
+        rows, columns, values = self._numbers
+        rows.extend(repeat(len(self.weights), len(numbers)))
+        columns.extend(names.setdefault(name, len(names)) for name in numbers)
+        values.extend(map(float, numbers.values()))
+
+    def _finish_numbers(self) -> tuple[Numbers, csr_array]:
+        rows, columns, values = map(np.array, self._numbers)
+        shape = (len(self.weights), len(self._number_names))
+        texts = np.bincount(columns, minlength=shape[1])
+        lowest, highest = np.full(shape[1], np.inf), np.full(shape[1], -np.inf)
+        np.minimum.at(lowest, columns, values)
+        np.maximum.at(highest, columns, values)
+        # From the lowest value, so that years differ as much as counts, and none is negative.
+        # A constant in only some texts is a flag, and keeps its size.
+        origins = np.where((lowest < highest) | (texts == shape[0]), lowest, np.minimum(lowest, 0))
+        values = values - origins[columns]
+        sizes = np.sqrt(np.bincount(columns, values**2, shape[1]) / texts)
+        units = np.where(sizes > 0, sizes, 1) / _NUMBER_SIZE
+        entries = (values / units[columns]).astype(np.float32), (rows, columns)
+        return Numbers(list(self._number_names), origins, units), csr_array(entries, shape)
+
+    def _mark(self, labels: Sequence[Sequence[int] | np.ndarray]) -> np.ndarray:
+        marks = np.zeros((len(labels), len(self.labels)), bool)
+        for row, columns in zip(marks, labels, strict=True):
+            row[columns] = True
+        return marks
+
+    def _check_size(self) -> None:
+        n_texts, n_labels = len(self.weights), len(self.labels)
+        if n_labels > MAX_LABELS or n_texts * n_labels > MAX_SCORES:
+            raise ValueError(
+                f"The first {n_texts:,} texts have {n_labels:,} labels. The limits are "
+                f"{MAX_LABELS:,} labels and {MAX_SCORES:,} texts times labels. Check that the "
+                "labels are not texts or ids, merge rare labels, or train on a sample."
+            )
+
+
+def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:
+    """A matrix with the same entries and other values."""
+    return csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
+
+
+def _compact(bags: Bags) -> Bags:
+    """Copies, so that the larger arrays that they were counted in are freed."""
+    return bags._replace(ids=bags.ids.copy(), values=bags.values.copy())

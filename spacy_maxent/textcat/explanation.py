@@ -1,0 +1,146 @@
+"""Why a text got its score for a label."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from spacy.tokens import Doc, Span
+
+from .bags import count
+from .features import DocFeatures
+from .model import TextcatModel, probabilities
+
+
+@dataclass(frozen=True)
+class Contribution:
+    """What a word or a feature adds to a score."""
+
+    name: str
+    weight: float
+    # The start and end of each place where it stands, as offsets into the text of the whole Doc.
+    offsets: list[tuple[int, int]]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """`score` is `intercept` plus the `features`, and also plus the `words` and `doc_features`.
+
+    `words` are the tokens in order, less whitespace; `features` have the largest in size first.
+    With exclusive labels, the scores of all labels sum to 0 and their softmax is `doc.cats`.
+    Otherwise a score is the label's log odds.
+    """
+
+    label: str
+    probability: float
+    score: float
+    intercept: float
+    words: list[Contribution]
+    features: list[Contribution]
+    doc_features: list[Contribution]
+    # The text that was classified, and its offset in the Doc: 0, unless it is a Span.
+    text: str
+    start_char: int
+
+
+def explain(
+    model: TextcatModel, text: Doc | Span, label: int | None, doc_features: DocFeatures | None
+) -> Explanation:
+    """Explain the score of a label, by default the likeliest."""
+    (scores,), (has_evidence,), factors = model.score([text], doc_features)
+    label = int(scores.argmax()) if label is None else label
+
+    def relative(per_label: np.ndarray) -> float:
+        return float(per_label[label] - (0 if model.multilabel else per_label.mean(dtype=float)))
+
+    ledger = _Ledger(model, text, label)
+    numbers = []
+    if has_evidence:
+        for add, factor in zip((ledger.add_words, ledger.add_characters), factors, strict=False):
+            add(float(factor[0]))
+    if has_evidence and model.numbers.names:
+        for column, value in model.number_entries(text, doc_features).items():
+            weight = float(value * relative(model.number_weights[column]))
+            numbers.append(Contribution(model.numbers.names[column], weight, []))
+    return Explanation(
+        label=model.labels[label],
+        probability=float(probabilities(scores[None], model.multilabel)[0, label]),
+        score=relative(scores),
+        intercept=relative(model.intercepts if has_evidence else scores),
+        words=ledger.by_word(),
+        features=sorted(ledger.by_feature() + numbers, key=lambda item: -abs(item.weight)),
+        doc_features=numbers,
+        text=text.text,
+        start_char=text[0].idx if len(text) else 0,
+    )
+
+
+def top_features(model: TextcatModel, label: int, n: int) -> list[tuple[str, float]]:
+    """The features that speak most for a label, with the weight of one occurrence."""
+    everything = np.arange(len(model.features))
+    weights = model.weights.of_label(label, everything, not model.multilabel)
+    of_numbers = model.number_weights - (not model.multilabel) * model.number_weights.mean(
+        axis=1, keepdims=True
+    )
+    best = np.argsort(-weights, kind="stable")[:n].tolist()
+    named = [(model.features.name(feature), float(weights[feature])) for feature in best]
+    named += zip(model.numbers.names, of_numbers[:, label].tolist(), strict=True)
+    return sorted((item for item in named if item[1] > 0), key=lambda item: -item[1])[:n]
+
+
+class _Ledger:
+    """Shares each feature's part of a score equally among its occurrences and their words."""
+
+    def __init__(self, model: TextcatModel, text: Doc | Span, label: int) -> None:
+        self.model, self.label = model, label
+        self.ids, positions = model.features.word_ids(model.features.words.read([text]))
+        self.words = [text[position] for position in positions.tokens.tolist()]
+        self.offsets = [(word.idx, word.idx + len(word)) for word in self.words]
+        self.word_weights = [0.0] * len(self.words)
+        self.feature_weights: dict[int, float] = {}
+        self.places: dict[int, list[tuple[int, int]]] = {}
+
+    def add_words(self, factor: float) -> None:
+        space = self.model.features.words
+        known = self.ids[self.ids >= 0]
+        bag = count(known, np.array([0, len(known)]), self.model.features.values)
+        occurrences = np.bincount(known)[bag.ids]
+        weights = self._weights(bag.ids) * bag.values * factor / occurrences
+        each = dict(zip(bag.ids.tolist(), weights.tolist(), strict=True))
+        reach = [sorted({int(part.place) for part in template}) for template in space.parsed]
+        for word, template in np.argwhere(self.ids >= 0).tolist():
+            inside = [word + step for step in reach[template] if 0 <= word + step < len(self.words)]
+            feature = int(self.ids[word, template])
+            self._book(feature, each[feature], inside or [word])
+
+    def add_characters(self, factor: float) -> None:
+        features = self.model.features
+        numbers: dict[str, int] = {}
+        types = np.array([numbers.setdefault(w.text, len(numbers)) for w in self.words], np.int32)
+        # Types are numbered as they first appear, which is also their order in the bag.
+        each = count(types, np.array([0, len(types)]), features.values).values / np.bincount(types)
+        grams = features.character_bags(list(numbers))
+        ids = grams.ids + len(features.words)
+        weights = self._weights(ids) * grams.values * factor * each.repeat(np.diff(grams.starts))
+        entries = list(zip(ids.tolist(), weights.tolist(), strict=True))
+        for word, row in enumerate(types.tolist()):
+            for feature, weight in entries[grams.starts[row] : grams.starts[row + 1]]:
+                self._book(feature, weight, [word])
+
+    def by_word(self) -> list[Contribution]:
+        parts = zip(self.words, self.word_weights, self.offsets, strict=True)
+        return [Contribution(word.text, weight, [offsets]) for word, weight, offsets in parts]
+
+    def by_feature(self) -> list[Contribution]:
+        return [
+            Contribution(self.model.features.name(feature), weight, self.places[feature])
+            for feature, weight in self.feature_weights.items()
+        ]
+
+    def _weights(self, features: np.ndarray) -> np.ndarray:
+        return self.model.weights.of_label(self.label, features, not self.model.multilabel)
+
+    def _book(self, feature: int, weight: float, words: list[int]) -> None:
+        self.feature_weights[feature] = self.feature_weights.get(feature, 0.0) + weight
+        place = self.offsets[words[0]][0], self.offsets[words[-1]][1]
+        self.places.setdefault(feature, []).append(place)
+        for word in words:
+            self.word_weights[word] += weight / len(words)

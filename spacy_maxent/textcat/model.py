@@ -1,0 +1,191 @@
+"""A fitted categorizer: texts in, scores, probabilities and decisions out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from spacy.tokens import Doc, Span
+
+from ..features.space import Tokens
+from ..features.type_cache import TypeCache
+from ..storage import State, checked_array, checked_strings, require
+from .bags import count
+from .features import DocFeatures, TextFeatures, read_numbers
+from .weights import KNOWN, SQUARES, Weights, add_types
+
+_TINY = np.float32(1e-12)
+# Exponents stop here, above the subnormal numbers, which are slow.
+_LOWEST_EXPONENT = np.float32(-80)
+
+
+class Prediction(NamedTuple):
+    """The answer for one text: what `doc.cats` and `doc._.maxent_labels` hold."""
+
+    cats: dict[str, float]
+    labels: list[str]
+
+
+class Scores(NamedTuple):
+    scores: np.ndarray  # float32 (texts, labels)
+    has_evidence: np.ndarray  # bool (texts)
+    # float32 (texts) each: what the sums of the word and the character block were multiplied by.
+    factors: list[np.ndarray]
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """The user's document features. Each enters the model as `(number - origin) / unit`."""
+
+    names: list[str]
+    origins: np.ndarray  # float64 (names)
+    units: np.ndarray  # float64 (names)
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {name: column for column, name in enumerate(self.names)}
+
+    def entries(self, function: DocFeatures, text: Doc | Span) -> dict[int, float]:
+        """The values of a text's known document features, by their number."""
+        return {
+            column: (float(number) - self.origins[column]) / self.units[column]
+            for name, number in read_numbers(function, text).items()
+            if (column := self._columns.get(name)) is not None
+        }
+
+
+@dataclass
+class TextcatModel:
+    labels: list[str]
+    multilabel: bool
+    features: TextFeatures
+    weights: Weights
+    numbers: Numbers
+    number_weights: np.ndarray  # float32 (numbers, labels)
+    intercepts: np.ndarray  # float32 (labels)
+    thresholds: np.ndarray  # float64 (labels); zeros where the labels are exclusive
+    # A model that was cut down to a few features has learnt what their absence means.
+    is_selective: bool
+    training: dict[str, Any]
+    types: TypeCache = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.types = TypeCache(partial(_fold_characters, self.features, self.weights))
+
+    def score(self, texts: Sequence[Doc | Span], doc_features: DocFeatures | None) -> Scores:
+        tokens = self.features.words.read(texts)
+        bags = self.features.word_bags(tokens)
+        blocks = [self.weights.sums(bags)]
+        if len(self.features.characters):
+            blocks.append(self._character_sums(tokens, texts))
+        factors = [
+            share / np.sqrt(sums[:, SQUARES] + _TINY)
+            if self.features.values == "tfidf"
+            else np.ones(len(sums), np.float32)
+            for sums, share in zip(blocks, self.features.shares(), strict=False)
+        ]
+        scores = self.intercepts
+        for sums, factor in zip(blocks, factors, strict=True):
+            scores = scores + sums[:, :SQUARES] * factor[:, None]
+        has_evidence = blocks[0][:, KNOWN] + blocks[-1][:, KNOWN] > 0
+        if self.is_selective:
+            has_evidence |= bags.unknown > 0
+        for row, text in enumerate(texts if self.numbers.names else ()):
+            entries = self.number_entries(text, doc_features)
+            scores[row] += np.array(list(entries.values())) @ self.number_weights[list(entries)]
+            has_evidence[row] |= bool(entries) and bool(text.text.strip())
+        if not has_evidence.all():
+            scores[~has_evidence] = self.undecided_scores()
+        return Scores(scores, has_evidence, factors)
+
+    def number_entries(self, text: Doc | Span, function: DocFeatures | None) -> dict[int, float]:
+        if function is None:
+            raise ValueError(
+                f"The model was trained with the document features {self.numbers.names[:5]}. Set "
+                "`doc_features` to the function that it was trained with."
+            )
+        return self.numbers.entries(function, text)
+
+    def undecided_scores(self) -> np.ndarray:
+        """The scores of a text with no known feature, under which no label is likely."""
+        if self.multilabel:
+            return np.minimum(self.intercepts, -np.log(len(self.labels) + 1, dtype=np.float32))
+        return np.zeros_like(self.intercepts)
+
+    def decide(
+        self, probabilities: np.ndarray, has_evidence: np.ndarray, min_confidence: float
+    ) -> list[list[str]]:
+        """Each text's labels, the likeliest first."""
+        labels = self.labels
+        if not self.multilabel:
+            sure = has_evidence & (probabilities.max(axis=1) >= np.float64(min_confidence))
+            pairs = zip(probabilities.argmax(axis=1).tolist(), sure.tolist(), strict=True)
+            return [[labels[best]] if is_sure else [] for best, is_sure in pairs]
+        over = probabilities >= np.maximum(self.thresholds, min_confidence)
+        rows, columns = np.nonzero(over & has_evidence[:, None])
+        order = np.argsort(-probabilities[rows, columns], kind="stable")
+        decisions: list[list[str]] = [[] for _ in range(len(over))]
+        for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
+            decisions[row].append(labels[column])
+        return decisions
+
+    def to_state(self) -> State:
+        return {
+            "labels": self.labels,
+            "multilabel": self.multilabel,
+            "features": self.features.to_state(),
+            "weights": self.weights.to_state(),
+            "numbers": self.numbers.names,
+            "origins": self.numbers.origins,
+            "units": self.numbers.units,
+            "number_weights": self.number_weights,
+            "intercepts": self.intercepts,
+            "thresholds": self.thresholds,
+            "is_selective": self.is_selective,
+            "training": self.training,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> "TextcatModel":
+        labels, names = checked_strings(state, "labels"), checked_strings(state, "numbers")
+        require(0 < len(labels) == len(set(labels)), "its labels are not distinct")
+        require(isinstance(state["training"], dict), "its record of training is missing")
+        features = TextFeatures.from_state(state["features"])
+        per_name, per_label = (len(names),), (len(labels),)
+        return cls(
+            labels,
+            bool(state["multilabel"]),
+            features,
+            Weights.from_state(state["weights"], len(features), len(labels)),
+            Numbers(
+                names,
+                checked_array(state, "origins", np.float64, per_name),
+                checked_array(state, "units", np.float64, per_name, (1e-300, np.inf)),
+            ),
+            checked_array(state, "number_weights", np.float32, per_name + per_label),
+            checked_array(state, "intercepts", np.float32, per_label),
+            checked_array(state, "thresholds", np.float64, per_label, (0, np.nextafter(1, 2))),
+            bool(state["is_selective"]),
+            state["training"],
+        )
+
+    def _character_sums(self, tokens: Tokens, texts: Sequence[Doc | Span]) -> np.ndarray:
+        rows, types = self.types.lookup(tokens.columns, 0, texts)
+        bags = count(rows, tokens.bounds, self.features.values)
+        sums = np.zeros((len(texts), types.shape[1]), np.float32)
+        add_types(bags.starts, bags.ids, bags.values, types, sums)
+        return sums
+
+
+def probabilities(scores: np.ndarray, multilabel: bool) -> np.ndarray:
+    """The logistic function of each score, or the softmax of each row."""
+    if multilabel:
+        return 1 / (1 + np.exp(-np.maximum(scores, _LOWEST_EXPONENT)))
+    shares = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), _LOWEST_EXPONENT))
+    return shares / shares.sum(axis=1, keepdims=True)
+
+
+def _fold_characters(features: TextFeatures, weights: Weights, types: list[str]) -> np.ndarray:
+    """A word type's character n-grams as one row of sums."""
+    return weights.sums(features.character_bags(types), len(features.words))

@@ -1,0 +1,304 @@
+"""Training: tune on held-out texts, then fit on all of them from a warm start."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..loglinear import BinaryEvents, LinearModel, MulticlassEvents, Trainer, select_features
+from .calibration import Blend, HeldOut, fit_blend, tune_thresholds
+from .design import Layout
+from .examples import Examples
+from .model import TextcatModel, probabilities
+from .weights import Weights
+
+_FOLDS = 5
+# Folds are held out in turn until they have this many texts, or have cost this many entries.
+_HELD_OUT_TEXTS = 2000
+_TUNING_ENTRIES = 1_000_000
+# The search for `l2` starts here, for texts of length 1, and takes steps of this ratio.
+_FIRST_L2, _L2_STEP, _MAX_STEPS = 0.1, 5.0, 3
+# A step must lower the held-out loss by this share.
+_MIN_GAIN = 0.003
+# With more n-grams than this, those of only one text are left out.
+_MAX_WITH_SINGLES = 300_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The component's settings of these names."""
+
+    trainer: Trainer
+    l2: float | None
+    l1: float
+    max_features: int | None
+    naive_bayes: bool
+    class_weights: str | Mapping[str, float] | None
+
+    @property
+    def is_selective(self) -> bool:
+        return bool(self.l1 or self.max_features)
+
+    def first_l2(self, examples: Examples) -> float:
+        return _FIRST_L2 * _squared_length(examples) if self.l2 is None else self.l2
+
+
+def train(examples: Examples, settings: Settings) -> TextcatModel:
+    examples = examples.keep(_worth_keeping(examples))
+    weights = _weights(examples, settings.class_weights)
+    blends = settings.naive_bayes and examples.features.values == "tfidf"
+    settings = replace(settings, naive_bayes=blends and not settings.is_selective)
+    held_out = _held_out_rows(examples)
+    if settings.is_selective:
+        # The other folds have had a say in the choice, so they would flatter it.
+        held_out = held_out[:1]
+        examples = examples.keep(_selected(examples, held_out, weights, settings))
+    everything = np.arange(len(weights))
+
+    tuning = _Tuning(examples, held_out, weights, settings)
+    l2, blend, parts = tuning.search()
+    thresholds = np.zeros(len(examples.labels))
+    if examples.multilabel:
+        thresholds = tune_thresholds(probabilities(blend.scores(parts), True), tuning.held_out)
+    record = tuning.record(l2, blend)
+    layout = Layout(examples, everything, settings.is_selective)
+    start = layout.spread(tuning.best, tuning.folds[0].layout) if tuning.folds else None
+    del tuning
+
+    fit = _Fit(layout, everything, weights, settings)
+    fitted, report = settings.trainer.fit(fit.events, start=start, **fit.penalties(l2))
+    record |= report.to_dict() | {"objectives": report.objectives}
+    linear = fit.events.model(fitted)
+    parts_weights = [linear.weights, *(layout.naive_bayes() if settings.naive_bayes else [])]
+    blended = LinearModel(
+        linear.pairs,
+        sum(factor * part for factor, part in zip(blend.factors, parts_weights, strict=True)),
+        blend.factors[0] * linear.intercepts + blend.shifts,
+    )
+    return _assemble(layout, blended, thresholds, settings.is_selective, record)
+
+
+class _Fit:
+    """The events of some of the texts."""
+
+    def __init__(
+        self, layout: Layout, rows: np.ndarray, weights: np.ndarray, settings: Settings
+    ) -> None:
+        self.layout, self.settings = layout, settings
+        examples, design = layout.examples, layout.design(rows)
+        truth = examples.truth[rows]
+        options: dict[str, Any] = {"weights": weights[rows], "pairs": layout.pairs}
+        self.events: BinaryEvents | MulticlassEvents
+        if examples.multilabel:
+            self.events = BinaryEvents(design, truth, **options)
+        else:
+            self.events = MulticlassEvents(design, truth.argmax(axis=1), truth.shape[1], **options)
+
+    def penalties(self, l2: float) -> dict[str, Any]:
+        """Our settings weigh against the sum of the texts' losses, a trainer's against the mean."""
+        n_texts = self.events.shape[0]
+        return {"l2": l2 / n_texts, "l1": self.settings.l1 / n_texts}
+
+
+class _Fold(_Fit):
+    """A fit on all but the texts in `held_out`, which it scores."""
+
+    def __init__(
+        self, examples: Examples, held_out: np.ndarray, weights: np.ndarray, settings: Settings
+    ) -> None:
+        rows = np.delete(np.arange(len(weights)), held_out)
+        super().__init__(Layout(examples, rows, settings.is_selective), rows, weights, settings)
+        self.fitted: np.ndarray | None = None
+        self._design = self.layout.design(held_out)
+        no_intercepts = np.zeros(len(examples.labels), np.float32)
+        self._bayes = [
+            LinearModel(self.layout.pairs, part, no_intercepts).scores(self._design)
+            for part in (self.layout.naive_bayes() if settings.naive_bayes else [])
+        ]
+
+    def parts(self, l2: float) -> np.ndarray:
+        """Fit, from the last fit's weights. Gives the scores (parts, held-out texts, labels)."""
+        options = self.penalties(l2) | {"start": self.fitted, "warn": False}
+        self.fitted = self.settings.trainer.fit(self.events, **options).weights
+        return np.array([self.events.model(self.fitted).scores(self._design), *self._bayes])
+
+
+class _Tuning:
+    """Chooses `l2` by the held-out loss after calibration."""
+
+    def __init__(
+        self,
+        examples: Examples,
+        held_out: list[np.ndarray],
+        weights: np.ndarray,
+        settings: Settings,
+    ) -> None:
+        self.examples, self.settings = examples, settings
+        self.folds = [_Fold(examples, rows, weights, settings) for rows in held_out]
+        rows = np.concatenate([np.empty(0, int), *held_out])
+        self.held_out = HeldOut(examples.truth[rows], weights[rows], examples.multilabel)
+        self.losses: dict[float, float] = {}
+        self.best: Any = None  # the first fold's weights under the chosen `l2`
+
+    def search(self) -> tuple[float, Blend, np.ndarray]:
+        l2 = self.settings.first_l2(self.examples)
+        blend, parts = self._try(l2)
+        if not self.folds:
+            return l2, blend, parts
+        chosen = [fold.fitted for fold in self.folds]
+        for step in (1 / _L2_STEP, _L2_STEP) if self.settings.l2 is None else ():
+            for _ in range(_MAX_STEPS):
+                if any(math.isclose(l2 * step, tried) for tried in self.losses):
+                    break
+                for fold, fitted in zip(self.folds, chosen, strict=True):
+                    fold.fitted = fitted
+                other, other_parts = self._try(l2 * step)
+                if other.loss > (1 - _MIN_GAIN) * blend.loss:
+                    break
+                l2, blend, parts = l2 * step, other, other_parts
+                chosen = [fold.fitted for fold in self.folds]
+        self.best = chosen[0]
+        return l2, blend, parts
+
+    def record(self, l2: float, blend: Blend) -> dict[str, Any]:
+        names = ("maxent", "bayes_words", "bayes_characters")
+        return {
+            "texts": len(self.examples.truth),
+            "label_counts": self.examples.truth.sum(axis=0).tolist(),
+            "held_out_texts": len(self.held_out.truth),
+            "l2": l2,
+            "l2_search": [list(item) for item in sorted(self.losses.items())],
+            "blend": dict(zip(names, blend.factors.tolist(), strict=False)),
+        }
+
+    def _try(self, l2: float) -> tuple[Blend, np.ndarray]:
+        truth = self.examples.truth
+        none = np.empty((3 if self.settings.naive_bayes else 1, 0, truth.shape[1]), np.float32)
+        parts = np.concatenate([none, *(fold.parts(l2) for fold in self.folds)], axis=1)
+        blend = fit_blend(parts, self.held_out, np.log(truth.sum(axis=0) + 1.0))
+        self.losses[l2] = blend.loss
+        return blend, parts
+
+
+def _worth_keeping(examples: Examples) -> np.ndarray:
+    """A mask of the n-grams. In a large set, those of one text take most memory and add little."""
+    if len(examples.features) <= _MAX_WITH_SINGLES:
+        return np.ones(len(examples.features), bool)
+    words, types, grams = examples.words.matrix, examples.types.matrix, examples.characters.matrix
+    of_types = np.bincount(types.indices, minlength=types.shape[1]).repeat(np.diff(grams.indptr))
+    texts = (
+        np.bincount(words.indices, minlength=words.shape[1]),
+        np.bincount(grams.indices, of_types, grams.shape[1]),
+    )
+    return np.concatenate(texts) > 1
+
+
+def _selected(
+    examples: Examples, held_out: list[np.ndarray], weights: np.ndarray, settings: Settings
+) -> np.ndarray:
+    """A mask of the n-grams that fit in `max_features` or, without that, survive `l1`."""
+    rows = np.delete(np.arange(len(weights)), held_out[0] if held_out else [])
+    layout = Layout(examples, rows)
+    fit = _Fit(layout, rows, weights, settings)
+    penalties = fit.penalties(settings.first_l2(examples))
+    if settings.max_features:
+        chosen = select_features(
+            fit.events,
+            settings.max_features,
+            held_out=_Fit(layout, held_out[0], weights, settings).events if held_out else None,
+            trainer=settings.trainer,
+            l2=penalties["l2"],
+        )
+    else:
+        fitted = settings.trainer.fit(fit.events, warn=False, **penalties).weights
+        chosen = layout.owners[fit.events.model(fitted).weights != 0]
+    if not len(chosen):
+        raise ValueError("No feature is worth its penalty. Lower `l1` or `l2`, or add texts.")
+    mask = np.zeros(layout.pairs.n_features, bool)
+    mask[chosen] = True
+    return np.delete(mask, layout.numbers)
+
+
+def _weights(examples: Examples, class_weights: str | Mapping[str, float] | None) -> np.ndarray:
+    """float32 (texts, 1), or (texts, labels) for independent labels: how much each counts."""
+    truth, known, weights = examples.truth, examples.known, examples.weights[:, None]
+    factors = np.ones(len(examples.labels))
+    if isinstance(class_weights, Mapping):
+        if unknown := sorted(set(class_weights) - set(examples.labels)):
+            raise ValueError(
+                f"`class_weights` names {unknown}, but the labels are {examples.labels[:20]}."
+            )
+        factors = np.array([class_weights.get(label, 1.0) for label in examples.labels])
+    elif class_weights == "balanced":
+        positive = np.einsum("tl,t->l", truth, examples.weights)
+        others = 1 if known is None else np.einsum("tl,t->l", known & ~truth, examples.weights)
+        factors = np.divide(others, positive, out=factors, where=(positive > 0) & (others > 0))
+    if known is None:
+        weights = weights * factors[truth.argmax(axis=1), None]
+    else:
+        weights = weights * np.where(truth, factors, known)
+    return (weights / weights[weights > 0].mean()).astype(np.float32)
+
+
+def _held_out_rows(examples: Examples) -> list[np.ndarray]:
+    """Folds with even shares of each label. A label's only text is never held out."""
+    truth = examples.truth
+    sizes = truth.sum(axis=0)
+    # A text stands for its rarest label.
+    by_size = np.argsort(sizes, kind="stable")
+    rarest = by_size[truth[:, by_size].argmax(axis=1)]
+    groups = np.where(truth.any(axis=1), rarest, -1)
+    order = np.random.default_rng(0).permutation(len(truth))
+    order = order[np.argsort(groups[order], kind="stable")]
+    order = order[np.bincount(groups + 1)[groups[order] + 1] > 1]
+    entries = examples.words.matrix.nnz + examples.types.matrix.nnz
+    wanted = min(math.ceil(_HELD_OUT_TEXTS * _FOLDS / len(truth)), _TUNING_ENTRIES // (entries + 1))
+    # A large set can spare a smaller share, which brings the tuned fit closer to the last.
+    folds = max(_FOLDS, len(truth) // (3 * _HELD_OUT_TEXTS))
+    return [np.sort(order[fold::folds]) for fold in range(min(max(wanted, 1), folds, len(order)))]
+
+
+def _squared_length(examples: Examples) -> float:
+    """Roughly that of a text's values, to which a fitting penalty is proportional."""
+    if examples.features.values == "tfidf":
+        return 1.0
+    of_types = examples.characters.matrix.power(2).sum(axis=1)
+    total = examples.words.matrix.power(2).sum() + (examples.types.matrix.power(2) @ of_types).sum()
+    return max(float(total) / len(examples.truth), 1.0)
+
+
+def _assemble(
+    layout: Layout,
+    linear: LinearModel,
+    thresholds: np.ndarray,
+    is_selective: bool,
+    record: dict[str, Any],
+) -> TextcatModel:
+    """Move the scales into the weights, and drop the weights that are 0."""
+    examples, pairs = layout.examples, layout.pairs
+    is_gram = np.ones(pairs.n_features, bool)
+    is_gram[layout.numbers] = False
+    of_numbers = linear.weights[~is_gram[layout.owners]].reshape(-1, pairs.n_labels)
+    kept = is_gram[layout.owners] & (linear.weights != 0)
+    sizes = np.bincount(layout.owners[kept], minlength=pairs.n_features)[is_gram]
+    weights = Weights(
+        np.append(0, sizes.cumsum(dtype=np.int64)),
+        pairs.labels[kept],
+        (linear.weights * layout.scales[layout.owners])[kept],
+        layout.scales[is_gram],
+        pairs.n_labels,
+    )
+    return TextcatModel(
+        labels=examples.labels,
+        multilabel=examples.multilabel,
+        features=examples.features,
+        weights=weights,
+        numbers=examples.numbers,
+        number_weights=of_numbers,
+        intercepts=linear.intercepts,
+        thresholds=thresholds,
+        is_selective=is_selective,
+        training=record,
+    )
