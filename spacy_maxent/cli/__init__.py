@@ -13,21 +13,20 @@ A command reports a mistake by raising ValueError or OSError.
 import argparse
 import importlib
 import io
-import json
-import math
 import os
 import signal
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from .. import __version__, progress
 from .options import as_flags
+from .results import as_json
 from .terminal import printable
 
 PROGRAM = "spacy-maxent"
-COMMANDS = ()
+COMMANDS = ("convert", "train", "evaluate", "annotate", "inspect")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -42,12 +41,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings(), progress.shown(not args.quiet):
-            warnings.showwarning = lambda message, *_: _say("Warning", message)
+            warnings.showwarning = lambda message, *_: _say("Warning", message, args)
             result = args.command.run(args)
         # Standard output holds the data itself when a command is told to write there.
         stream = sys.stderr if getattr(args, "output", None) == "-" else sys.stdout
         if args.json:
-            print(json.dumps(_finite(result), indent=2), file=stream, flush=True)
+            print(as_json(result), file=stream, flush=True)
         else:
             print(*map(printable, args.command.describe(result)), sep="\n", file=stream, flush=True)
     except BrokenPipeError:
@@ -55,12 +54,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except KeyboardInterrupt:
-        _say("Error", "interrupted.")
+        _say("Error", "interrupted.", args)
         return 128 + signal.SIGINT
     except (ValueError, OSError, ImportError, MemoryError) as error:
         if args.traceback:
             raise
-        _say("Error", _reason(error))
+        _say("Error", _reason(error), args)
         return 1
     return 0
 
@@ -95,14 +94,6 @@ def _reason(error: Exception) -> str:
     return str(error)
 
 
-def _say(kind: str, message: object) -> None:
-    print(f"{kind}: {printable(as_flags(' '.join(str(message).split())))}", file=sys.stderr)
-
-
-def _finite(value: Any) -> Any:
-    """JSON has no infinity or NaN, so they become null."""
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_finite(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+def _say(kind: str, message: object, args: argparse.Namespace) -> None:
+    line = as_flags(" ".join(str(message).split()), args)
+    print(f"{kind}: {printable(line)}", file=sys.stderr)

@@ -1,0 +1,71 @@
+"""Where rows go: files that appear whole, or streams."""
+
+import contextlib
+import os
+import stat
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import IO
+
+from .. import storage
+from ..formats import Source
+
+STANDARD_STREAM = "-"
+
+
+def is_stream(output: str) -> bool:
+    """Standard output, a pipe or a device. These cannot be replaced by a finished file."""
+    return output == STANDARD_STREAM or (Path(output).exists() and not Path(output).is_file())
+
+
+@contextlib.contextmanager
+def open_output(output: str) -> Iterator[IO[bytes]]:
+    if output == STANDARD_STREAM:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    elif is_stream(output):
+        with Path(output).open("wb") as file:
+            yield file
+    else:
+        with storage.replacing(Path(output).resolve()) as temporary, temporary.open("wb") as file:
+            yield file
+
+
+def check_outputs(outputs: Sequence[str], input: str, sources: Sequence[Source]) -> None:
+    """Refuse, before any work, an output that cannot be written or that would harm the input."""
+    read = {_identity(source.path, 0) for source in sources} - {None}
+    folders = set()
+    if input != STANDARD_STREAM and Path(input).is_dir():
+        # Links can lead out of the input's own folder.
+        folders = {Path(input), *(Path(source.path).parent for source in sources)}
+        folders = {folder.resolve() for folder in folders}
+    places = [_identity(output, 1) or Path(output).resolve() for output in outputs]
+    if len(set(places)) < len(places):
+        raise ValueError("Kept and rejected rows need two different files.")
+    for output in outputs:
+        if _identity(output, 1) in read:
+            raise ValueError(f"{output} is part of the input. Write to another file.")
+        if output != STANDARD_STREAM and Path(output).is_dir():
+            raise ValueError(f"{output} is a folder. Name a file, such as annotated.jsonl.")
+        if is_stream(output):
+            continue
+        parent = Path(output).resolve().parent
+        if folders & {parent, *parent.parents, Path(output).parent.resolve()}:
+            raise ValueError(
+                f"{output} is inside the input folder, so the next run would read it. "
+                f"Write it outside {input}."
+            )
+        if not parent.is_dir():
+            raise ValueError(f"{output} cannot be written: there is no folder {parent}.")
+        if not os.access(parent, os.W_OK):
+            raise ValueError(f"{output} cannot be written: the folder {parent} is read-only.")
+
+
+def _identity(path: str, descriptor: int) -> tuple[int, int] | None:
+    """What all names of a regular file share, even where a shell has redirected a stream to it."""
+    try:
+        found = os.fstat(descriptor) if path == STANDARD_STREAM else Path(path).stat()
+    except OSError:
+        return None
+    return (found.st_dev, found.st_ino) if stat.S_ISREG(found.st_mode) else None
