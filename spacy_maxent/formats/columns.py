@@ -1,6 +1,7 @@
 """Finding the text and the labels among a table's columns or a JSON object's keys."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ _TEXT_NAMES = (
     "text",
     "body content contents message description comment review sentence document paragraph "
     "passage article question query utterance tweet post sms feedback complaint narrative texts",
-    "subject title summary headline abstract ticket email input",
+    "subject title summary headline abstract issue request input",
 )
 _LABEL_NAMES = (
     "label labels cats",
@@ -41,6 +42,17 @@ class Columns:
             self.separator = re.compile(re.escape(options.label_separator))
         elif len(self.label) == 1 and _simplified(self.label[0]) in _PLURAL_NAMES:
             self.separator = re.compile("[|;,]")
+
+    def follow(self, first: "Columns") -> None:
+        """Keep to a file's first row: where its keys are missing, others do not stand in."""
+        if list(map(_simplified, self.text)) != list(map(_simplified, first.text)):
+            raise ValueError(
+                f"the text is under {listed(self.text)}, but in the first row it is under "
+                f"{listed(first.text)}. Use one key throughout."
+            )
+        allowed = _LABEL_NAMES[0].split() + list(map(_simplified, first.label))
+        if first.label and not all(_simplified(name) in allowed for name in self.label):
+            self.label = []
 
     def record(self, fields: dict[str, Any], path: str, line: int) -> Record:
         text = fields[self.text[0]]
@@ -73,6 +85,9 @@ class Columns:
 
 
 def text_candidates(names: Sequence[str], options: Options) -> list[str]:
+    if not options.text_column:  # "label_text" and "category description" describe the label
+        label_words = " ".join(_LABEL_NAMES[:2]).split()
+        names = [name for name in names if _simplified(name).split(" ")[0] not in label_words]
     return _candidates(names, options.text_column, _TEXT_NAMES)
 
 
@@ -128,7 +143,7 @@ def _simplified(name: str) -> str:
 
 def _label(value: Any) -> str:
     if isinstance(value, str):
-        return value.strip()
+        return unicodedata.normalize("NFC", value.strip())
     if isinstance(value, bool | int | float) and value == value:
         return str(value).lower()
     raise ValueError(f"a label must be text or a number, not {value!r:.40}.")

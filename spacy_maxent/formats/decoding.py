@@ -18,8 +18,8 @@ from smart_open.compression import compression_wrapper
 from .records import MAX_CHARACTERS, STANDARD_INPUT, fault
 
 _BLOCK_BYTES = 1 << 18
-# Above this share of unlikely characters, a file that is not UTF-8 is not Windows-1252 either.
-_MAX_CHAOS = 0.5
+# Above this score for unlikely characters, a file that is not UTF-8 is not Windows-1252 either.
+_MAX_CHAOS = 0.8
 _SET_ENCODING = "Save the file as UTF-8, or set `encoding` (such as cp1252, cp1251 or gbk)."
 
 
@@ -46,7 +46,8 @@ def read_blocks(path: str, encoding: str | None) -> Iterator[str]:
         while True:
             block = stream.read(_BLOCK_BYTES)
             # ASCII reads the same in every candidate, so the first other byte settles the choice.
-            if decoder is None and (encoding or not block.isascii() or b"\0" in block[:2]):
+            is_wide = at_start and b"\0" in block[:2]
+            if decoder is None and (encoding or is_wide or not block.isascii()):
                 block += stream.readline(MAX_CHARACTERS)
                 encoding = encoding or _encoding_of(block, at_start)
                 decoder = codecs.getincrementaldecoder(encoding)()
@@ -67,14 +68,17 @@ def _encoding_of(sample: bytes, at_start: bool) -> str:
     """The encoding of some whole lines. Where none fits, UTF-8 will name the line at fault."""
     if at_start and (marked := json.detect_encoding(sample)) != "utf-8":
         return marked
-    matches = charset_normalizer.from_bytes(
-        sample, cp_isolation=["utf_8", "cp1252"], threshold=math.inf, preemptive_behaviour=False
-    )
-    # Valid UTF-8 is never anything else by chance, however unusual its text.
-    only_match = matches[0] if len(matches) == 1 else None
-    if only_match and only_match.encoding == "cp1252" and only_match.chaos <= _MAX_CHAOS:
-        return "cp1252"
-    return "utf-8"
+    first, *others = sample.splitlines(keepends=True)
+    telling = first + b"".join(line for line in others if not line.isascii())
+    as_utf8 = telling.decode("utf-8", "replace")
+    invalid = as_utf8.count("\ufffd") - telling.count("\ufffd".encode())
+    # Valid UTF-8 hardly arises by chance, so much of it beside a few faults means damaged UTF-8.
+    if 2 * (len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) - invalid) >= invalid:
+        return "utf-8"
+    match = charset_normalizer.from_bytes(
+        telling, cp_isolation=["cp1252"], threshold=math.inf, preemptive_behaviour=False
+    ).best()
+    return "cp1252" if match is not None and match.chaos <= _MAX_CHAOS else "utf-8"
 
 
 def split_lines(path: str, encoding: str | None, *, exact: bool = False) -> Iterator[str]:

@@ -11,7 +11,16 @@ from .records import Options, Record, Source, fault
 
 
 def read_jsonl(source: Source, options: Options) -> Iterator[Record]:
-    columns_of = lru_cache(256)(lambda keys: Columns(keys, options))
+    first: Columns | None = None
+
+    @lru_cache(256)
+    def columns_of(keys: tuple[str, ...]) -> Columns:
+        nonlocal first
+        columns = Columns(keys, options)
+        first = first or columns
+        columns.follow(first)
+        return columns
+
     for number, line in enumerate(split_lines(source.path, options.encoding), 1):
         if line.isspace():
             continue
@@ -20,7 +29,9 @@ def read_jsonl(source: Source, options: Options) -> Iterator[Record]:
             fields = json.loads(line.removeprefix("\ufeff"))
         except (ValueError, RecursionError) as error:
             reason = getattr(error, "msg", error)
-            message = f"this is not JSON ({reason}). Write one whole object on each line."
+            message = (
+                f"this is not JSON ({reason}). Write one whole object on each line, in no list."
+            )
             raise fault(source.path, number, message) from None
         try:
             if not isinstance(fields, dict):

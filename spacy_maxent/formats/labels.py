@@ -1,5 +1,6 @@
 """The labels of a whole data set."""
 
+import unicodedata
 from collections.abc import Iterable
 
 from .records import Record, fault
@@ -12,6 +13,7 @@ _CHECK_COLUMN = "Is this column text or an identifier? Set `label_column` to the
 def collect_labels(records: Iterable[Record]) -> list[str]:
     """The sorted labels of the records. Either every record has labels, or none has."""
     labels: set[str] = set()
+    spellings: dict[str, str] = {}
     uses = 0
     labelled = unlabelled = None
     for record in records:
@@ -22,6 +24,7 @@ def collect_labels(records: Iterable[Record]) -> list[str]:
             if not labels.issuperset(names):
                 labels.update(names)
                 _check_limits(record, len(labels), max(names, key=len))
+                _check_spellings(record, names, spellings)
         elif record.text.strip():
             unlabelled = unlabelled or record
         if labelled and unlabelled:
@@ -33,6 +36,18 @@ def collect_labels(records: Iterable[Record]) -> list[str]:
         message = f"nearly every row has a label of its own, such as {min(labels)!r:.60}."
         raise fault(labelled.path, 0, f"{message} {_CHECK_COLUMN}")
     return sorted(labels)
+
+
+def _check_spellings(record: Record, names: Iterable[str], spellings: dict[str, str]) -> None:
+    """Labels stay as written, so "Billing" and "billing" would split one category in two."""
+    for name in names:
+        plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
+        if spellings.setdefault(plain, name) != name:
+            message = (
+                f"the label {name!r} is nearly the earlier {spellings[plain]!r}. Spell them alike, "
+                "or rename one if they differ."
+            )
+            raise fault(record.path, record.line, message)
 
 
 def _check_limits(record: Record, count: int, longest: str) -> None:

@@ -1,9 +1,11 @@
 """From a path to its files, their formats and their records."""
 
+import mimetypes
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from smart_open.compression import get_supported_extensions
 from spacy.vocab import Vocab
@@ -113,9 +115,11 @@ def _folder_sources(folder: Path, options: Options) -> list[Source]:
         options.format is None and options.with_labels and is_plain and not loose
     ):
         labelled = [
-            Source(str(file), options.plain_text, file.relative_to(folder).parts[0])
+            Source(
+                str(file), options.plain_text, normalize("NFC", file.relative_to(folder).parts[0])
+            )
             for file in found
-            if file.parent != folder and (found[file] or not _suffix(file)[1:].isalpha())
+            if file.parent != folder and not _is_media(file)
         ]
         if labelled:
             return labelled if options.with_labels else [s._replace(label=None) for s in labelled]
@@ -130,6 +134,10 @@ def _folder_sources(folder: Path, options: Options) -> list[Source]:
     if not sources:
         raise fault(str(folder), 0, "it holds no file with a known suffix. Set `format`.")
     return sources
+
+
+def _is_media(file: Path) -> bool:
+    return (mimetypes.guess_type(file)[0] or "").startswith(("image/", "audio/", "video/"))
 
 
 def _walk(folder: Path) -> Iterator[Path]:

@@ -35,6 +35,8 @@ def read_table(source: Source, options: Options) -> Iterator[Record]:
         for row in rows:
             # Exports that were joined end to end repeat their header.
             if any(map(str.strip, row)) and not (options.header and row == first):
+                if delimiter == "\t" and not options.delimiter:
+                    _refuse_swallowed_rows(row)
                 if len(row) != len(names):
                     row = _fitted(row, len(names), needed, delimiter)
                 yield columns.record(dict(zip(names, row, strict=True)), source.path, line)
@@ -118,6 +120,16 @@ def _column_names(cells: list[str], options: Options) -> list[str]:
             name += f"_{number}"
         names[name] = None
     return list(names)
+
+
+def _refuse_swallowed_rows(row: list[str]) -> None:
+    """Many TSV files quote nothing, and then two stray quotation marks would join their rows."""
+    lines = "\t".join(row).split("\n")
+    if len(lines) > 1 < len(row) and all(line.count("\t") == len(row) - 1 for line in lines):
+        raise ValueError(
+            f"a quotation mark joins {len(lines)} lines that look like rows. Set `quoted` to false "
+            "if they are, or set `delimiter` to a tab to read them as one."
+        )
 
 
 def _fitted(row: list[str], width: int, needed: int, delimiter: str) -> list[str]:
