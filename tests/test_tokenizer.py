@@ -15,12 +15,9 @@ from spacy_maxent.tokenizer import CachingTokenizer, caching
 from spacy_maxent.tokenizer.shortcuts import infix_finder, suffix_finder
 
 CONFIG = {"nlp": {"tokenizer": {"@tokenizers": "spacy_maxent.Tokenizer.v1"}}}
-PIECES = [
-    *"""a The über Straße мир 你好 I US 5 10 3.5 km m/s °C $ € % + - -- – — . .. ... … , ; : ! ? ( )
-    [ ] " ' ’ « » / < = * _ # & 's ’s n't l' 😀 © www.a.com http://a.io/x?y=1 me@a.org""".split(),
-    *[" "] * 25,
-    *["  ", "\n", "\r\n", "\n\n ", "\t", "\u00a0", "\u0301"],
-]
+WORDS = """a The über Straße мир 你好 I US 5 10 3.5 km m/s °C $ € % + - -- – — . .. ... … , ; :
+! ? ( ) [ ] " ' ’ « » / < = * _ # & 's ’s n't l' 😀 © www.a.com http://a.io/x?y=1 me@a.org"""
+PIECES = [*WORDS.split(), *" " * 25, "  ", "\n", "\r\n", "\n\n ", "\t", "\u00a0", "\u0301"]
 NEWS = [record.text for record in read_records(ROOT / "corpus" / "train.jsonl")]
 
 
