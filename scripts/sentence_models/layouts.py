@@ -15,6 +15,7 @@ HEADINGS = ["{}"] * 6 + ["# {}", "## {}", "### {}", "**{}**", "2. {}", "3.1 {}",
 QUOTES = ['"{}"', "“{}”", "'{}'", "‘{}’", "({})", "({})", "[{}]", "**{}**", "*{}*"]
 FOREIGN_QUOTES = ["„{}“", "»{}«", "«{}»", "« {} »", "«\u00a0{}\u00a0»", "”{}”"]
 _STOPPED = re.compile(r"[.!?。！？؟][\"”’')»」]*\s*$")
+_BEFORE_SURNAME = re.compile(r" [A-Z][a-z]{2,} (?=[A-Z][a-z]{2})")
 _PLAIN_STOP = re.compile(r"[^\W\d]{4}\.$")
 
 
@@ -44,6 +45,7 @@ class Layouts:
     def copies(self, count: int) -> Iterator[Passage]:
         """So many passages, each of one sort of layout."""
         sorts = [self.document] * 3 + [self.wrapped] * 2 + [self.decorated] * 3 + [self.lower_case]
+        sorts += [self.shuffled, self.with_initials]
         for _ in range(count if self.runs else 0):
             yield self.random.choice(sorts)()
 
@@ -52,6 +54,17 @@ class Layouts:
 
     def lower_case(self) -> Passage:
         return [sentence.lower() for sentence in self._paragraph()]
+
+    def shuffled(self) -> Passage:
+        """Sentences from all over, so that each ending meets many beginnings."""
+        return [self.random.choice(self._paragraph()) for _ in range(4)]
+
+    def with_initials(self) -> Passage:
+        def initials(first_name: re.Match) -> str:
+            letters = self.random.sample("ABCDEFGHJKLMNPRSTW", self.random.choice([1, 1, 2]))
+            return first_name.group() + "".join(f"{letter}. " for letter in letters)
+
+        return [_BEFORE_SURNAME.sub(initials, sentence) for sentence in self.shuffled()]
 
     def decorated(self) -> Passage:
         passage = []

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from itertools import accumulate, pairwise
 from pathlib import Path
+from typing import Any
 
 import spacy
 from spacy.language import Language
@@ -15,10 +16,10 @@ Passage = list[str]
 OWN_TEXT = Path(__file__).parents[2] / "corpus" / "sentences"
 
 
-def read_passages(path: Path) -> list[Passage]:
+def read_passages(path: Path, **options: Any) -> list[Passage]:
     """From a CoNLL-U or JSONL file."""
     passages = []
-    for record in read_records(path, with_labels=False):
+    for record in read_records(path, with_labels=False, **options):
         cuts = [0, *(start for start, _ in record.sents[1:]), len(record.text)]
         passages.append([record.text[start:end] for start, end in pairwise(cuts)])
     return passages

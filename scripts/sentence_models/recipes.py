@@ -15,7 +15,7 @@ from spacy_maxent.sentences.word_classes import (
     learn_word_classes,
 )
 
-from .layouts import Layouts
+from .layouts import Layouts, is_punctuated
 from .passages import OWN_TEXT, Passage, blank, make_docs, own_passages, read_passages
 
 # Each English set's file, its weight, and how many copies with layout are made of it.
@@ -44,9 +44,9 @@ TREEBANKS = {
 # Our own passages are few and dense in hard decisions.
 OWN_WEIGHT = 2.0
 COPY_WEIGHT = 0.7
-L2 = 1.0
-# Keeps the two models within 5 MB.
-MAX_FEATURES = 60_000
+L2 = 1.5
+# More features gain little, and fewer keep the lookup table in the processor's cache.
+MAX_FEATURES = 32_000
 
 
 def english_model(data: Path, without: Collection[str] = ()) -> SentenceModel:
@@ -63,11 +63,22 @@ def multilingual_model(data: Path, without: Collection[str] = ()) -> SentenceMod
     for lang, treebank in TREEBANKS.items():
         if lang not in without:
             nlp = blank(lang)
-            passages = read_passages(data / "ud" / f"{treebank}.conllu.xz")
-            parts.append(_sources(nlp, passages, 1.0, 500))
+            passages = read_passages(data / "ud" / f"{treebank}.conllu.xz", paragraphs=False)
+            parts.append(_sources(nlp, _mostly_punctuated(passages), 1.0, 500))
             if (OWN_TEXT / f"{lang}.txt").exists():
                 parts.append(_sources(nlp, own_passages(lang), OWN_WEIGHT, 100))
     return _train(parts)
+
+
+def punctuated_only(passage: Passage) -> Passage:
+    return [sentence for sentence in passage if is_punctuated([sentence])]
+
+
+def _mostly_punctuated(passages: list[Passage]) -> list[Passage]:
+    """Treebanks run headings into the text, and a model that expects that splits clean prose."""
+    return [
+        punctuated_only(passage) if index % 4 else passage for index, passage in enumerate(passages)
+    ]
 
 
 def _own_english() -> list[Passage]:

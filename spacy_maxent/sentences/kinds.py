@@ -4,6 +4,8 @@ import re
 import unicodedata
 from enum import IntEnum
 
+from spacy.pipeline import Sentencizer
+
 from ..features.lexicon import FIRST_VALUE
 
 
@@ -87,9 +89,11 @@ _MARKS = {
     Kind.INVERTED: "¿¡",
     Kind.SYMBOL: "©®™°№",
 }
-_MARK_KINDS = {mark: kind for kind, marks in _MARKS.items() for mark in marks}
-# Unicode names its other sentence terminators consistently enough to find them by name.
-_TERMINATOR = re.compile("FULL STOP|DANDA|MYANMAR SIGN SECTION|KHMER SIGN KHAN|TIBETAN MARK SHAD")
+_MARK_KINDS = {
+    # Unicode's sentence terminators, and those of Khmer and Tibetan.
+    **dict.fromkeys([*Sentencizer.default_punct_chars, *"។៕།༎"], Kind.FULL_STOP),
+    **{mark: kind for kind, marks in _MARKS.items() for mark in marks},
+}
 _EMOTICON = re.compile(r">?[:;=][-'o^]?[()\[\]DPpOo/\\|*3]+|\(+-?[:;=]|</?3+|[xX]D+|\^_*\^|-_+-")
 _CITED = re.compile(r"[^\W\d]{2}[)\"”]?[.!?](?:\[[\d,–\-\[\]]*|[\d¹²³⁰-⁹][\d¹²³⁰-⁹,–-]{0,8})$")
 _ADDRESS = re.compile(r"\w[@/]\w|\w\w\.[a-z]|://")
@@ -143,6 +147,8 @@ def _marks_kind(text: str) -> Kind:
     if len(text) > 1:
         if text.endswith(".."):
             return Kind.ELLIPSIS
+        if text in ("``", ",,", "''"):
+            return Kind.CLOSE_QUOTE if text == "''" else Kind.OPEN_QUOTE
         if not text.strip("-=_*~"):
             return Kind.RULE if len(text) > 2 else Kind.DASH if text == "--" else Kind.EMPHASIS
         for kind in map(_mark_kind, reversed(text[-4:])):
@@ -155,8 +161,6 @@ def _mark_kind(mark: str) -> Kind:
     if mark in _MARK_KINDS:
         return _MARK_KINDS[mark]
     category = unicodedata.category(mark)
-    if category == "Po" and _TERMINATOR.search(unicodedata.name(mark, "")):
-        return Kind.FULL_STOP
     # Skin tones, joiners and variation selectors are parts of an emoji.
     if category == "So" or mark in "\u200d\ufe0f" or mark >= "\U0001f000":
         return Kind.EMOJI

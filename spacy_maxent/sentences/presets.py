@@ -3,6 +3,7 @@
 _MARKS = [
     "gap[0]",
     "stop & gap[0]",
+    "stop & gap[0] & initial[0]",
     "kind[-1] & gap[0] & kind[0]",
     "stop & gap[0] & kind[0] & gap[1]",
     "stop & kind[-1] & gap[0] & kind[next_word]",
@@ -31,6 +32,7 @@ _WORDS = [
 ]
 _CLASSES = [
     "abbreviation[last_word] & stop & kind[0]",
+    "stop & initial[next_word] & case[next_word]",
     "abbreviation[last_word] & stop & case[next_word] & kind[next_word]",
     "listed[last_word] & stop & starts[next_word] & kind[next_word]",
     "listed[last_word] & stop & kind[last_word] & size[last_word]",

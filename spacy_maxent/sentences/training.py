@@ -12,7 +12,7 @@ from .describe import sentence_context
 from .gaps import Gaps
 from .model import OPEN, SCREEN_CELLS, SentenceModel
 from .presets import PRESETS
-from .scan import ALL_GAPS, CELL, GAP, OPEN_GAP, PLAIN_GAPS, SCREEN_SHAPE, TOKEN, WORD
+from .scan import ALL_GAPS, CELL, GAP, OPEN_GAP, PLAIN_GAPS, SCREEN_SHAPE, SIDES, TOKEN, WORD
 from .word_classes import WordClasses
 
 _BATCH_DOCS = 500
@@ -22,6 +22,8 @@ _SETTLED_BELOW = 0.004
 _SETTLED_SAMPLE = 40
 # A kind of whitespace must be seen this often to be told from a space.
 _MIN_GAP_COUNT = 3
+# A few hundred sentences overfit easily, so their correction is held this much more firmly.
+_ADAPTING_PENALTY = 5
 _ALL_OPEN = np.full(SCREEN_CELLS, OPEN, np.float32)
 
 
@@ -84,7 +86,10 @@ def adapt(
 ) -> SentenceModel:
     """Fit a correction to `base`. The penalty pulls towards its weights, so the rest stays."""
     screen = base.screen.copy()
-    screen[_count_cells([source], classes)[1] > 0] = OPEN
+    # A corrected boundary opens the screen for its two kinds of token, whatever their flags.
+    by_flags = (SIDES // 2, 2, -1, SIDES // 2, 2)
+    corrected = _count_cells([source], classes)[1].reshape(by_flags).any(axis=(1, 4), keepdims=True)
+    np.copyto(screen.reshape(by_flags), OPEN, where=corrected)
     space = FeatureSpace(base.space.templates, sentence_context(classes), base.space.to_state())
     space, ids, outcomes, weights = _collect(
         space, [source], classes, screen, base.known_gaps, _SETTLED_SAMPLE
@@ -94,7 +99,9 @@ def adapt(
     offsets = prior[ids].sum(axis=1) + base.intercept
     design = SparseDesign.from_table(ids, len(space))
     events = BinaryEvents(design, outcomes, weights=weights, offsets=offsets, intercept=False)
-    change, _, report = fitting.fit(events, weights.sum())
+    change, _, report = replace(fitting, l2=fitting.l2 * _ADAPTING_PENALTY).fit(
+        events, weights.sum()
+    )
     space, fitted = _drop_zeros(space, np.arange(len(space)), prior[:-1] + change)
     return replace(base, classes=classes, space=space, weights=fitted, screen=screen, report=report)
 

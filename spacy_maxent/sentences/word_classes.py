@@ -1,6 +1,7 @@
 """What a sentence model knows of single words: abbreviations, and how each word is used."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from importlib.resources import files
@@ -35,6 +36,11 @@ def plain_word(text: str) -> str:
     if text.isalpha():
         return text.lower()
     return _DIGIT.sub("0", text[:30].lower().replace("’", "'").rstrip(".")) or text[:3]
+
+
+def word_initial(text: str) -> str:
+    """The Unicode category of the first character, such as Lu for a capital."""
+    return unicodedata.category(text[:1] or " ")
 
 
 def word_size(text: str) -> str:
@@ -80,7 +86,7 @@ class WordClasses:
     def attributes(self) -> dict[str, Attribute]:
         functions = [self.abbreviation, self.listed, self.case, self.starts, self.ends]
         named = {function.__name__: function for function in functions}
-        named |= {"word": plain_word, "size": word_size}
+        named |= {"word": plain_word, "size": word_size, "initial": word_initial}
         return {name: Attribute(name, function) for name, function in named.items()}
 
     def abbreviation(self, text: str) -> str:
