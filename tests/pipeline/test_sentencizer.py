@@ -255,12 +255,11 @@ def test_adapting_learns_the_correction_and_forgets_little():
     sentences = [sentence.text.strip() for doc in gold_docs(nlp) for sentence in doc.sents]
     texts = [
         f"{first.rstrip('.')}; |{second[0].lower()}{second[1:]} |{third}"
-        for first, second, third in (rng.sample(sentences, 3) for _ in range(100))
+        for first, second, third in (rng.sample(sentences, 3) for _ in range(200))
     ]
-    unseen = "The belt is worn; |a new one is on order."
-    assert marked(nlp, unseen) != unseen
-    component.fit([annotated(nlp, text) for text in texts], adapt=True)
-    assert marked(nlp, unseen) == unseen
+    assert not any(marked(nlp, text) == text for text in texts[100:])
+    component.fit([annotated(nlp, text) for text in texts[:100]], adapt=True)
+    assert sum(marked(nlp, text) == text for text in texts[100:]) >= 80
     assert hard_cases_right(nlp) >= 95
 
 
