@@ -66,12 +66,28 @@ def reader_options(args: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value is not None}
 
 
-def add_report_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--report", metavar="FILE", help="also write an HTML page")
+def add_cluster_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("spreading the work").add_argument
+    add("--jobs", metavar="N", type=int, default=1, help="processes on this machine (default: 1)")
+    add("--scheduler", metavar="ADDRESS", help="a Dask scheduler, such as tcp://127.0.0.1:8786")
 
 
-def as_flags(message: str) -> str:
-    """A message of the library, with each reader option named as the command line names it."""
-    for name, (flag, _) in _READER_OPTIONS.items():
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a pipeline's folder or package name")
+    parser.add_argument(
+        "--component",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="only this component, by its name or its task; may be repeated",
+    )
+
+
+def as_flags(message: str, args: argparse.Namespace) -> str:
+    """A message of the library, with each of the command's options named as its flag."""
+    for name in vars(args):
+        flag = (
+            _READER_OPTIONS[name][0] if name in _READER_OPTIONS else f"--{name.replace('_', '-')}"
+        )
         message = message.replace(f"`{name}` to false", flag).replace(f"`{name}`", flag)
     return message

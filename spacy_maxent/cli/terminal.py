@@ -21,3 +21,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]
         cells = zip(row, widths, figures, strict=True)
         line = "  ".join(c.rjust(width) if right else c.ljust(width) for c, width, right in cells)
         yield f"  {line}".rstrip()
+
+
+def one_line(text: str, width: int) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= width else f"{line[: width - 1]}…"

@@ -1,0 +1,49 @@
+"""A command's result as JSON, and as files beside what is printed."""
+
+import argparse
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+
+def add_file_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--report", metavar="FILE.html", help="also write the result as a page")
+    parser.add_argument("--metrics", metavar="FILE.json", help="also write the result as JSON")
+
+
+def check_files(args: argparse.Namespace, *inputs: str | None) -> None:
+    """Refuse, before any work, a file that cannot be written or that looks like someone's data."""
+    from ..corpora.outputs import check_outputs
+    from ..formats import Source
+
+    sources = [Source(path, "") for path in inputs if path]
+    for name, suffixes in (args.report, (".html", ".htm")), (args.metrics, (".json",)):
+        if name is not None:
+            if Path(name).suffix.lower() not in suffixes:
+                raise ValueError(f"Name a file that ends in {suffixes[0]}, unlike {name}.")
+            check_outputs([name], "-", sources)
+
+
+def write_files(args: argparse.Namespace, result: dict[str, Any], title: str) -> None:
+    from ..corpora.outputs import open_output
+    from ..report import write_report
+
+    if args.report:
+        write_report(result, args.report, title)
+    if args.metrics:
+        with open_output(args.metrics) as file:
+            file.write(f"{as_json(result)}\n".encode())
+
+
+def as_json(result: dict[str, Any]) -> str:
+    return json.dumps(_finite(result), indent=2)
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no infinity or NaN, so they become null."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,129 @@
+"""Users' files as .spacy or JSONL, whole or split in two."""
+
+import contextlib
+import hashlib
+import warnings
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import DocBin
+
+from .. import progress
+from ..corpora.outputs import STANDARD_STREAM, check_outputs, open_output
+from ..corpora.writing import Row, Writer
+from ..formats import Record, collect_labels, list_files, make_docs, read_records
+from ..formats.decoding import open_bytes
+from .held_out import HeldOut
+from .pipelines import blank_pipeline
+from .scoring import Result
+from .tasks import reading_options
+
+
+def convert(
+    path: str | Path,
+    output: str | Path,
+    *,
+    dev_output: str | Path | None = None,
+    held_out: float = 0.2,
+    lang: str = "en",
+    gold_tokens: bool = False,
+    md5: str | None = None,
+    **options: Any,
+) -> Result:
+    """Write the texts and their annotations. With `dev_output`, a share of them goes there."""
+    outputs = [str(name) for name in (output, dev_output) if name is not None]
+    options = reading_options({"textcat", "lm"}, path, options)
+    if len({Path(name).resolve() for name in outputs}) < len(outputs):
+        raise ValueError("The training and dev parts need two different files.")
+    check_outputs(outputs, str(path), list_files(path, **options))
+    writers = [_writer(name) for name in outputs]
+    nlp = blank_pipeline(lang)
+    if md5 is not None:
+        verify(path, md5)
+    split = HeldOut[Record](0 if dev_output is None else held_out)
+    records, labels = read_whole(read_records(path, **options))
+    if not records:
+        raise ValueError(f"{path} holds no texts.")
+    parts = [list(split.rest(records)), split.items]
+    if dev_output is not None and not parts[1]:
+        raise ValueError(f"{path} has too few texts to set any aside. Raise `held_out`.")
+    # Neither file appears unless both could be written.
+    with contextlib.ExitStack() as stack:
+        for name, writer, part in zip(outputs, writers, parts, strict=False):
+            file = stack.enter_context(open_output(name))
+            if writer is None:
+                file.write(_docbin(nlp, part, labels, gold_tokens))
+            else:
+                file.write(writer.encode(_rows(part)))
+            file.flush()
+    return {
+        "outputs": {name: len(part) for name, part in zip(outputs, parts, strict=False)},
+        "labels": labels,
+        "sentences": sum(len(record.sents or ()) for record in records),
+        "tagged_words": sum(len(record.pos or record.tags or ()) for record in records),
+        "entities": sum(len(record.entities or ()) for record in records),
+    }
+
+
+def read_whole(records: Iterable[Record]) -> tuple[list[Record], list[str]]:
+    """The records and their labels. These are checked as they come, before memory is full."""
+    kept: list[Record] = []
+
+    def keeping() -> Iterator[Record]:
+        for record in progress.track(records, "Reading"):
+            record.fields = {}
+            kept.append(record)
+            yield record
+
+    return kept, collect_labels(keeping())
+
+
+def verify(path: str | Path, md5: str) -> None:
+    """`spacy project assets` keeps a file whose checksum is wrong, and reports success."""
+    if not Path(path).is_file():
+        raise ValueError(f"`md5` checks one file, which {path} is not.")
+    digest = hashlib.md5(usedforsecurity=False)
+    with open_bytes(str(path)) as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    if digest.hexdigest() != md5.lower():
+        raise ValueError(
+            f"{path} has the MD5 checksum {digest.hexdigest()}, not {md5}. "
+            "Delete it and fetch it again."
+        )
+
+
+def _writer(output: str) -> Writer | None:
+    """None stands for spaCy's own format."""
+    suffixes = Path(output.lower()).suffixes
+    if suffixes[-1:] == [".spacy"]:
+        return None
+    if output != STANDARD_STREAM and ".jsonl" not in suffixes[-2:]:
+        raise ValueError(f"End the output's name with .spacy or .jsonl, unlike {output}.")
+    return Writer.for_output(output, "jsonl")
+
+
+def _docbin(nlp: Language, records: list[Record], labels: list[str], gold_tokens: bool) -> bytes:
+    docs = make_docs(nlp, records, gold_tokens=gold_tokens, labels=labels)
+    return DocBin(docs=progress.track(docs, "Converting", total=len(records))).to_bytes()
+
+
+def _rows(records: list[Record]) -> list[Row]:
+    if any(record.tags or record.pos or record.entities for record in records):
+        warnings.warn("JSONL holds no tags or entities. Write .spacy to keep them.", stacklevel=2)
+    is_exclusive = all(len(record.labels) == 1 for record in records if record.labels is not None)
+    rows = []
+    for record in records:
+        fields: dict[str, Any] = {"text": record.text}
+        if record.labels is not None and is_exclusive:
+            fields["label"] = record.labels[0]
+        elif record.cats is not None:
+            fields["cats"] = record.cats
+        elif record.labels is not None:
+            fields["labels"] = record.labels
+        if record.sents is not None:
+            fields["sents"] = record.sents
+        rows.append(Row(record.text, fields))
+    return rows

@@ -1,0 +1,74 @@
+"""What a pipeline holds, and what its components have learned."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from spacy.language import Language
+
+from ..settings import check_int
+from .history import history_of, training_report
+from .scoring import Result
+from .tasks import tasks_of
+
+_ZIPF_POINTS = 200
+
+
+def inspect(nlp: Language, *, components: Sequence[str] = (), top: int = 10) -> Result:
+    """Each of our components, or those named, with its `top` features or words."""
+    check_int("top", top, 1)
+    tasks = tasks_of(nlp, components)
+    return {
+        "lang": nlp.lang,
+        "pipeline": nlp.pipe_names,
+        "components": {name: _component(nlp, name, task, top) for name, task in tasks.items()},
+    }
+
+
+def _component(nlp: Language, name: str, task: str, top: int) -> Result:
+    component: Any = nlp.get_pipe(name)
+    report = training_report(component)
+    history, config = history_of(nlp, name), nlp.get_pipe_config(name)
+    found = {
+        "task": task,
+        "settings": {key: config[key] for key in config if key not in ("factory", "scorer")},
+        "training_texts": history.get("texts") or None,
+        "held_out": history.get("held_out"),
+        "training": {
+            key: value for key, value in report.items() if not isinstance(value, list | dict)
+        },
+        "objectives": report["objectives"],
+    }
+    if task == "lm":
+        return found | _language_model(component, top)
+    if task == "sentencizer":
+        return found | _sentence_model(component.model, top)
+    found["label_names"] = list(component.labels)
+    if task == "textcat":
+        found["features"] = {
+            label: [list(pair) for pair in component.top_features(label, top)]
+            for label in component.labels
+        }
+    return found
+
+
+def _sentence_model(model: Any, top: int) -> Result:
+    weights = model.weights[:-1]
+    order = np.argsort(-weights, kind="stable").tolist()
+    ends = {"boundary": order[:top], "no boundary": order[::-1][:top]}
+    return {
+        "features": {
+            label: [[model.space.name(i), float(weights[i])] for i in ids]
+            for label, ids in ends.items()
+        }
+    }
+
+
+def _language_model(lm: Any, top: int) -> Result:
+    frequencies = list(lm.word_frequencies().items())
+    ranks = np.geomspace(1, len(frequencies), _ZIPF_POINTS) if frequencies else np.empty(0)
+    return lm.summary() | {
+        "percentiles": list(lm.percentiles.values()),
+        "top_words": [list(pair) for pair in frequencies[:top]],
+        "zipf": [[rank, frequencies[rank - 1][1]] for rank in sorted(set(map(round, ranks)))],
+    }

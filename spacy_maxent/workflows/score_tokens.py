@@ -1,0 +1,113 @@
+"""Scoring tags and entities, on the data's own tokens."""
+
+from collections import Counter
+from typing import Any
+
+from ..formats import Record
+from .scoring import (
+    Case,
+    Result,
+    Scorer,
+    Tally,
+    View,
+    Worst,
+    confusions,
+    headline,
+    span_in_context,
+)
+
+
+class TagScorer(Scorer):
+    needs = "tags of the kind that the model sets"
+
+    def __init__(self, component: Any) -> None:
+        super().__init__(component)
+        # The first of these that both the data and the model have is scored in detail.
+        self._pairs: dict[str, Counter[tuple[str, str]]] = {"pos": Counter(), "tag": Counter()}
+        self._mistakes = {"pos": Worst(), "tag": Worst()}
+
+    def view(self, record: Record) -> View | None:
+        return "tokens" if any(record.pos or ()) or any(record.tags or ()) else None
+
+    def add(self, case: Case) -> None:
+        assert case.gold is not None
+        for gold, token in zip(case.gold, case.predicted, strict=True):
+            for column, pair in ("pos", (gold.pos_, token.pos_)), ("tag", (gold.tag_, token.tag_)):
+                if all(pair) and not token.is_space:
+                    self._pairs[column][pair] += 1
+                    if pair[0] != pair[1]:
+                        where = span_in_context(case.record, case.gold[gold.i : gold.i + 1])
+                        mistake = {"gold": pair[0], "predicted": pair[1]} | where
+                        self._mistakes[column].add(0, mistake)
+
+    def result(self) -> Result | None:
+        tallies = {column: _tally(pairs) for column, pairs in self._pairs.items() if pairs}
+        if not tallies:
+            return None
+        accuracies = {f"{name}_accuracy": t.overall()["recall"] for name, t in tallies.items()}
+        column, tally = next(iter(tallies.items()))
+        (commonest, count), tokens = tally.gold.most_common(1)[0], tally.gold.total()
+        score = accuracies[f"{column}_accuracy"]
+        return {
+            **headline(f"{column.upper()} accuracy", score, f"always {commonest}", count / tokens),
+            **accuracies,
+            "tokens": tokens,
+            "labels": tally.by_label(),
+            "confusions": confusions(self._pairs[column]),
+            "mistake_count": self._mistakes[column].count,
+            "mistakes": self._mistakes[column].entries(),
+        }
+
+
+def _tally(pairs: Counter[tuple[str, str]]) -> Tally:
+    tally = Tally()
+    for (gold, predicted), count in pairs.items():
+        tally.add({gold: count * (gold == predicted)}, {predicted: count}, {gold: count})
+    return tally
+
+
+class EntityScorer(Scorer):
+    needs = "entities"
+
+    def __init__(self, component: Any) -> None:
+        super().__init__(component)
+        self._tally, self._mistakes = Tally(), Worst()
+        self._capitalized: Counter[str] = Counter()  # the true label of each run of capitals
+        self._runs = 0
+
+    def view(self, record: Record) -> View | None:
+        return "tokens" if record.entities is not None and record.words else None
+
+    def add(self, case: Case) -> None:
+        record, doc, reference = case
+        assert reference is not None
+        gold = {(span.start, span.end, span.label_) for span in reference.ents}
+        predicted = {
+            (span.start, span.end, span.label_)
+            for span in doc.ents
+            if all(token.ent_iob for token in reference[span.start : span.end])
+        }
+        self._tally.add(*([e[2] for e in part] for part in (gold & predicted, predicted, gold)))
+        for start, end, label in sorted(gold ^ predicted):
+            kind = "missed" if (start, end, label) in gold else "extra"
+            where = span_in_context(record, doc[start:end])
+            self._mistakes.add(0, {"kind": kind, "label": label} | where)
+        marks = [False, *(t.is_title and not t.is_sent_start for t in reference), False]
+        edges = [i for i in range(len(doc) + 1) if marks[i] != marks[i + 1]]
+        runs = set(zip(edges[::2], edges[1::2], strict=True))
+        self._runs += len(runs)
+        self._capitalized.update(label for start, end, label in gold if (start, end) in runs)
+
+    def result(self) -> Result | None:
+        if not (entities := self._tally.gold.total()):
+            return None
+        scores, commonest = self._tally.overall(), self._tally.gold.most_common(1)[0][0]
+        baseline = 2 * self._capitalized[commonest] / (self._runs + entities)
+        return {
+            **headline("entity F1", scores["f1"], f"capitalised words as {commonest}", baseline),
+            **scores,
+            "entities": entities,
+            "labels": self._tally.by_label(),
+            "mistake_count": self._mistakes.count,
+            "mistakes": self._mistakes.entries(),
+        }
