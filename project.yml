@@ -31,49 +31,46 @@ vars:
   entities_dev: data/entities-dev.spacy
   public_data: assets/sentence-models
 
-  # The public data, at fixed commits.
-  ewt_url: https://raw.githubusercontent.com/UniversalDependencies/UD_English-EWT/15d613d8447b3478787d4c278730a1e48a945efb
-  ewt_train_md5: fa9865539033efcf99ea90f8b93d6646
-  ewt_test_md5: 01630da0129f8600ef761dbcfd18b9e2
-  banking_url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/banking_data
-  banking_train_md5: cec64185f4197906aabce0781ef9a19b
-  banking_test_md5: 8dcd9dc31b686c75ec1f24bf23c140cb
-  uner_url: https://raw.githubusercontent.com/UniversalNER/UNER_English-EWT/8ed072de2fd24022cc62458997fe96a8fe191ea4
-  uner_dev_md5: 290a1429124a66283f436694e3aa5a3a
-  uner_test_md5: e7911e98ecfa4f9a5fc2256b11900006
+  # The assets' checksums, which the convert steps verify: `project assets` keeps a wrong file.
+  ewt_train_md5: &ewt_train_md5 fa9865539033efcf99ea90f8b93d6646
+  ewt_test_md5: &ewt_test_md5 01630da0129f8600ef761dbcfd18b9e2
+  banking_train_md5: &banking_train_md5 cec64185f4197906aabce0781ef9a19b
+  banking_test_md5: &banking_test_md5 8dcd9dc31b686c75ec1f24bf23c140cb
+  uner_dev_md5: &uner_dev_md5 290a1429124a66283f436694e3aa5a3a
+  uner_test_md5: &uner_test_md5 e7911e98ecfa4f9a5fc2256b11900006
 
 directories: [assets, data, training, metrics, packages]
 
 assets:
   - dest: assets/en_ewt-ud-train.conllu
     description: UD English EWT (Silveira and others; CC BY-SA 4.0), training part
-    url: ${vars.ewt_url}/en_ewt-ud-train.conllu
-    checksum: ${vars.ewt_train_md5}
+    url: https://raw.githubusercontent.com/UniversalDependencies/UD_English-EWT/15d613d8447b3478787d4c278730a1e48a945efb/en_ewt-ud-train.conllu
+    checksum: *ewt_train_md5
     extra: true
   - dest: assets/en_ewt-ud-test.conllu
     description: UD English EWT, test part
-    url: ${vars.ewt_url}/en_ewt-ud-test.conllu
-    checksum: ${vars.ewt_test_md5}
+    url: https://raw.githubusercontent.com/UniversalDependencies/UD_English-EWT/15d613d8447b3478787d4c278730a1e48a945efb/en_ewt-ud-test.conllu
+    checksum: *ewt_test_md5
     extra: true
   - dest: assets/banking77-train.csv
     description: Banking77 (PolyAI, Casanueva and others 2020; CC BY 4.0), training part
-    url: ${vars.banking_url}/train.csv
-    checksum: ${vars.banking_train_md5}
+    url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/banking_data/train.csv
+    checksum: *banking_train_md5
     extra: true
   - dest: assets/banking77-test.csv
     description: Banking77, test part
-    url: ${vars.banking_url}/test.csv
-    checksum: ${vars.banking_test_md5}
+    url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/banking_data/test.csv
+    checksum: *banking_test_md5
     extra: true
   - dest: assets/en_ewt-ud-dev.iob2
     description: Universal NER on EWT (Mayhew and others 2024; CC BY-SA 4.0), dev part
-    url: ${vars.uner_url}/en_ewt-ud-dev.iob2
-    checksum: ${vars.uner_dev_md5}
+    url: https://raw.githubusercontent.com/UniversalNER/UNER_English-EWT/8ed072de2fd24022cc62458997fe96a8fe191ea4/en_ewt-ud-dev.iob2
+    checksum: *uner_dev_md5
     extra: true
   - dest: assets/en_ewt-ud-test.iob2
     description: Universal NER on EWT, test part
-    url: ${vars.uner_url}/en_ewt-ud-test.iob2
-    checksum: ${vars.uner_test_md5}
+    url: https://raw.githubusercontent.com/UniversalNER/UNER_English-EWT/8ed072de2fd24022cc62458997fe96a8fe191ea4/en_ewt-ud-test.iob2
+    checksum: *uner_test_md5
     extra: true
 
 workflows:
