@@ -87,13 +87,14 @@ commands:
       - python -m spacy_maxent convert ${vars.categories_dev} data/categories-dev.spacy --lang ${vars.lang}
       - python -m spacy_maxent convert ${vars.text_train} data/text-train.spacy --lang ${vars.lang} --no-labels
       - python -m spacy_maxent convert ${vars.text_dev} data/text-dev.spacy --lang ${vars.lang} --no-labels
+    # The config system joins neighbours that are bare variables. A final slash keeps them apart.
     deps:
-      - ${vars.sentences_train}
-      - ${vars.sentences_dev}
-      - ${vars.categories_train}
-      - ${vars.categories_dev}
-      - ${vars.text_train}
-      - ${vars.text_dev}
+      - ${vars.sentences_train}/
+      - ${vars.sentences_dev}/
+      - ${vars.categories_train}/
+      - ${vars.categories_dev}/
+      - ${vars.text_train}/
+      - ${vars.text_dev}/
     outputs: &converted
       - data/sentences-train.spacy
       - data/sentences-dev.spacy
@@ -181,7 +182,7 @@ commands:
   - name: package
     help: Build the pipeline's wheel and this plugin's in packages/
     script:
-      - python -m scripts.package ${vars.pipeline} packages ${vars.name} ${vars.version}
+      - python scripts/package.py ${vars.pipeline} packages ${vars.name} ${vars.version}
     deps: ["${vars.pipeline}"]
 
   - name: convert-public-tags
@@ -201,7 +202,7 @@ commands:
         --dev ${vars.tags_dev}
         --set trainer=${vars.trainer}
         --metrics metrics/tagger.json --report metrics/tagger.html
-    deps: ["${vars.tags_train}", "${vars.tags_dev}", training/lm]
+    deps: ["${vars.tags_train}/", "${vars.tags_dev}/", training/lm]
     outputs: [training/tagger, metrics/tagger.json, metrics/tagger.html]
 
   - name: convert-public-entities
@@ -222,7 +223,7 @@ commands:
         --dev ${vars.entities_dev}
         --set trainer=${vars.trainer}
         --metrics metrics/ner.json --report metrics/ner.html
-    deps: ["${vars.entities_train}", "${vars.entities_dev}", "${vars.pipeline}"]
+    deps: ["${vars.entities_train}/", "${vars.entities_dev}/", "${vars.pipeline}"]
     outputs: [training/ner, metrics/ner.json, metrics/ner.html]
 
   - name: sentence-models
