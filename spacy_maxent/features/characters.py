@@ -92,6 +92,10 @@ class CharacterSpace:
         real = np.flatnonzero(lengths)
         return ids.ravel()[real], real.searchsorted(bounds)
 
+    def sizes(self) -> np.ndarray:
+        """The length of each n-gram."""
+        return self.index.features[:, 0] + 1
+
     def name(self, feature: int) -> str:
         """For example `chars(lower)=<un`, where `<` and `>` are the edges of the word."""
         last, template, *codes = self.index.features[feature].tolist()

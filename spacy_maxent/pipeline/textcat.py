@@ -23,6 +23,8 @@ from .extensions import check_prefix, register_getter, storage_key
 from .textcat_data import Upstream, weighted
 
 _SPANS_AT_ONCE = 256
+# Calibration rescales the weights, so held-out accuracy stops rising long before the optimum.
+_TOLERANCE = 0.02
 
 
 class MaxentTextcat(Component):
@@ -63,7 +65,7 @@ class MaxentTextcat(Component):
         self.doc_features, self.example_weight = doc_features, example_weight
         self.min_confidence = min_confidence
         self.class_weights = _check_class_weights(class_weights)
-        self.trainer = get_trainer(trainer, tolerance=1e-3)
+        self.trainer = get_trainer(trainer, tolerance=_TOLERANCE)
         self.l2 = None if l2 is None else check_float("l2", l2, 0)
         self.l1 = self.trainer.check_penalty(0, l1)[1]
         self.max_features = (

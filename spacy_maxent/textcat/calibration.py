@@ -8,10 +8,9 @@ import numpy as np
 from ..loglinear import Objective, get_trainer
 from .model import probabilities
 
-# The log of a part's factor has a normal prior, which decides where few texts are held out.
-# The parts are the trained weights, and naive Bayes on words and on characters.
-_USUAL_FACTORS = {False: np.array([1.0, 0.3, 0.08]), True: np.array([1.0, 0.1, 0.03])}
-_FACTOR_SPREADS = np.array([0.5, 0.8, 1.0])
+# Every number of a blend has a normal prior, which decides where few texts are held out.
+# These are the spreads of the log of a factor: of the trained weights, and of each other part.
+_MAIN_SPREAD, _PART_SPREAD = 0.5, 1.2
 # The spreads of the shifts: by the log of a label's share, for all labels, and for each alone.
 _PRIOR_SPREAD, _SHARED_SPREAD, _LABEL_SPREAD = 1.0, 1.0, 0.15
 # A label's own best threshold counts as much as the shared one when it has this many texts.
@@ -38,9 +37,11 @@ class Blend(NamedTuple):
         return np.einsum("p,ptl->tl", self.factors, parts) + self.shifts
 
 
-def fit_blend(parts: np.ndarray, held_out: HeldOut, log_priors: np.ndarray) -> Blend:
-    """The likeliest blend of `parts`, float32 (parts, texts, labels)."""
-    objective = _BlendObjective(parts, held_out, log_priors)
+def fit_blend(
+    parts: np.ndarray, usual: np.ndarray, held_out: HeldOut, log_priors: np.ndarray
+) -> Blend:
+    """The likeliest blend of `parts`, float32 (parts, texts, labels), with factors near `usual`."""
+    objective = _BlendObjective(parts, usual, held_out, log_priors)
     trainer = get_trainer("lbfgs", tolerance=1e-4, max_iterations=40)
     weights, report = trainer.fit(objective, l2=1 / objective.n_texts, warn=False)
     return objective.blend(weights)._replace(loss=report.objective)
@@ -75,8 +76,11 @@ class _BlendObjective(Objective):
 
     dtype = np.dtype(np.float64)
 
-    def __init__(self, parts: np.ndarray, held_out: HeldOut, log_priors: np.ndarray) -> None:
-        self.parts, self.held_out = parts, held_out
+    def __init__(
+        self, parts: np.ndarray, usual: np.ndarray, held_out: HeldOut, log_priors: np.ndarray
+    ) -> None:
+        self.parts, self.usual, self.held_out = parts, usual, held_out
+        self.spreads = np.array([_MAIN_SPREAD, *[_PART_SPREAD] * (len(parts) - 1)])
         self.n_texts = max(len(held_out.truth), 1)
         self.log_priors = log_priors - log_priors.mean()
         self.size = len(parts) + 2 + len(log_priors)
@@ -84,8 +88,7 @@ class _BlendObjective(Objective):
     def blend(self, weights: np.ndarray) -> Blend:
         n_parts = len(self.parts)
         logs, (by_prior, shared), own = np.split(weights, [n_parts, n_parts + 2])
-        usual = _USUAL_FACTORS[self.held_out.multilabel][:n_parts]
-        factors = usual * np.exp(np.clip(logs * _FACTOR_SPREADS[:n_parts], -10, 10))
+        factors = self.usual * np.exp(np.clip(logs * self.spreads, -10, 10))
         shifts = _PRIOR_SPREAD * by_prior * self.log_priors + _SHARED_SPREAD * shared
         shifts += _LABEL_SPREAD * own
         return Blend(factors.astype(np.float32), shifts.astype(np.float32), 0.0)
@@ -104,7 +107,7 @@ class _BlendObjective(Objective):
         of_labels = residuals.sum(axis=0, dtype=float)
         of_parts = np.einsum("ptl,tl->p", self.parts, residuals) * blend.factors
         gradient[:] = [
-            *of_parts * _FACTOR_SPREADS[: len(of_parts)],
+            *of_parts * self.spreads,
             _PRIOR_SPREAD * of_labels @ self.log_priors,
             _SHARED_SPREAD * of_labels.sum(),
             *_LABEL_SPREAD * of_labels,

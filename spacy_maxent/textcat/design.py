@@ -30,6 +30,8 @@ class Layout:
         self.words, self.numbers = slice(n_words), slice(n_words, n_words + n_numbers)
         self.characters = slice(n_words + n_numbers, None)
         counts = self._count(rows)
+        self.is_gram = np.ones(counts.shape[0], bool)
+        self.is_gram[self.numbers] = False
         self.frequencies = counts[:, [-1]].toarray().ravel()
         counts = counts[:, :-1]
         self.pairs, self.counts = self._choose_pairs(counts, all_pairs)
@@ -41,9 +43,8 @@ class Layout:
         if examples.features.values == "tfidf":
             for block in (self.words, self.characters):
                 self.scales[block] = self._tfidf(counts[block], self.frequencies[block], len(rows))
-        self._grams = examples.characters.matrix
-        self._grams = _scaled(self._grams, self.scales[self.characters])
-        self._right = SparseDesign.from_matrix(self._grams)
+        grams = _scaled(examples.characters.matrix, self.scales[self.characters])
+        self._right = SparseDesign.from_matrix(grams)
         self._factors = self._text_factors()
 
     def design(self, rows: np.ndarray | slice) -> Design:
@@ -56,8 +57,8 @@ class Layout:
         types = _scaled(examples.types.matrix[rows], None, type_factors[rows])
         return FactoredDesign(*map(SparseDesign.from_matrix, (words, types)), self._right)
 
-    def naive_bayes(self) -> list[np.ndarray]:
-        """The weights (pairs) of the word n-grams and of the character n-grams, each alone.
+    def naive_bayes(self) -> tuple[np.ndarray, np.ndarray]:
+        """The weight of each pair, and its feature's group; -1 for the document features.
 
         A weight is log(p(label | feature) / p(label)). With exclusive labels, the part that is the
         same for all labels is left out, so that a pair that was never seen has none.
@@ -65,10 +66,13 @@ class Layout:
         weights = np.log1p(self.counts / (_BAYES_PRIOR * self.priors)[self.pairs.labels])
         if self.examples.multilabel:
             weights -= np.log1p(self.frequencies / _BAYES_PRIOR)[self.owners]
-        of_words, of_characters = np.zeros((2, len(weights)), np.float32)
-        middle, first = self.pairs.starts[[self.numbers.start, self.numbers.stop]]
-        of_words[:middle], of_characters[first:] = weights[:middle], weights[first:]
-        return [of_words, of_characters]
+        groups = np.full(self.pairs.n_features, -1, np.int16)
+        groups[self.is_gram] = self.examples.features.groups()[0]
+        return weights, groups[self.owners]
+
+    def usual_factors(self) -> list[float]:
+        """What the word block and the character block of the median text are multiplied by."""
+        return [float(np.median(factors)) for factors in self._factors]
 
     def spread(self, weights: np.ndarray, other: "Layout") -> np.ndarray:
         """A trainer's weights for `other`, whose texts are some of these, as a start for these."""

@@ -74,9 +74,12 @@ def explain(
 
 
 def top_features(model: TextcatModel, label: int, n: int) -> list[tuple[str, float]]:
-    """The features that speak most for a label, with the weight of one occurrence."""
+    """The features that speak most for a label, with what one occurrence adds to a usual text."""
     everything = np.arange(len(model.features))
     weights = model.weights.of_label(label, everything, not model.multilabel)
+    weights *= model.usual_factors.repeat(
+        [len(model.features.words), len(model.features.characters)]
+    )
     of_numbers = model.number_weights - (not model.multilabel) * model.number_weights.mean(
         axis=1, keepdims=True
     )

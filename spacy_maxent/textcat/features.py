@@ -21,6 +21,9 @@ PRESETS = {
     "classic": ["lower[0]"],
 }
 
+CHARACTER_GROUPS = ["short chars", "long chars"]
+_SHORT_GRAM = 3
+
 DocFeatures = Callable[[Doc], Mapping[str, float]]
 
 
@@ -62,6 +65,14 @@ class TextFeatures:
         has_words, has_characters = len(self.words) > 0, len(self.characters) > 0
         share = math.sqrt(1 / max(has_words + has_characters, 1))
         return share * has_words, share * has_characters
+
+    def groups(self) -> tuple[np.ndarray, list[str]]:
+        """The kind of each feature, and the kinds' names: word templates, then short and long
+        character n-grams."""
+        names = list(self.words.templates) if len(self.words) else []
+        is_long = self.characters.sizes() > _SHORT_GRAM
+        kinds = np.concatenate([self.words.index.features[:, 0], len(names) + is_long])
+        return kinds, names + CHARACTER_GROUPS * bool(len(is_long))
 
     def name(self, feature: int) -> str:
         if feature < len(self.words):

@@ -67,6 +67,7 @@ class TextcatModel:
     thresholds: np.ndarray  # float64 (labels); zeros where the labels are exclusive
     # A model that was cut down to a few features has learnt what their absence means.
     is_selective: bool
+    usual_factors: np.ndarray  # float64 (2): `Scores.factors` of the median training text
     training: dict[str, Any]
     types: TypeCache = field(init=False)
 
@@ -143,6 +144,7 @@ class TextcatModel:
             "intercepts": self.intercepts,
             "thresholds": self.thresholds,
             "is_selective": self.is_selective,
+            "usual_factors": self.usual_factors,
             "training": self.training,
         }
 
@@ -167,6 +169,7 @@ class TextcatModel:
             checked_array(state, "intercepts", np.float32, per_label),
             checked_array(state, "thresholds", np.float64, per_label, (0, np.nextafter(1, 2))),
             bool(state["is_selective"]),
+            checked_array(state, "usual_factors", np.float64, (2,)),
             state["training"],
         )
 

@@ -11,6 +11,7 @@ from ..loglinear import BinaryEvents, LinearModel, MulticlassEvents, Trainer, se
 from .calibration import Blend, HeldOut, fit_blend, tune_thresholds
 from .design import Layout
 from .examples import Examples
+from .features import CHARACTER_GROUPS
 from .model import TextcatModel, probabilities
 from .weights import Weights
 
@@ -19,9 +20,12 @@ _FOLDS = 5
 _HELD_OUT_TEXTS = 2000
 _TUNING_ENTRIES = 1_000_000
 # The search for `l2` starts here, for texts of length 1, and takes steps of this ratio.
-_FIRST_L2, _L2_STEP, _MAX_STEPS = 0.1, 5.0, 3
-# A step must lower the held-out loss by this share.
-_MIN_GAIN = 0.003
+_FIRST_L2, _L2_STEP, _MAX_STEPS = 0.05, 6.0, 2
+_SHRUNK = 0.8
+# A step must lower the held-out loss by this share, and by this much.
+_MIN_SHARE, _MIN_GAIN = 0.003, 0.001
+# The usual sum of the factors of naive Bayes over the word templates, and over the characters.
+_USUAL_BAYES = 0.5, 0.15
 # With more n-grams than this, those of only one text are left out.
 _MAX_WITH_SINGLES = 300_000
 
@@ -71,13 +75,12 @@ def train(examples: Examples, settings: Settings) -> TextcatModel:
     fitted, report = settings.trainer.fit(fit.events, start=start, **fit.penalties(l2))
     record |= report.to_dict() | {"objectives": report.objectives}
     linear = fit.events.model(fitted)
-    parts_weights = [linear.weights, *(layout.naive_bayes() if settings.naive_bayes else [])]
-    blended = LinearModel(
-        linear.pairs,
-        sum(factor * part for factor, part in zip(blend.factors, parts_weights, strict=True)),
-        blend.factors[0] * linear.intercepts + blend.shifts,
-    )
-    return _assemble(layout, blended, thresholds, settings.is_selective, record)
+    blended = blend.factors[0] * linear.weights
+    if settings.naive_bayes:
+        bayes, groups = layout.naive_bayes()
+        blended += np.append(blend.factors[1:], np.float32(0))[groups] * bayes
+    linear = LinearModel(linear.pairs, blended, blend.factors[0] * linear.intercepts + blend.shifts)
+    return _assemble(layout, linear, thresholds, settings.is_selective, record)
 
 
 class _Fit:
@@ -112,11 +115,12 @@ class _Fold(_Fit):
         super().__init__(Layout(examples, rows, settings.is_selective), rows, weights, settings)
         self.fitted: np.ndarray | None = None
         self._design = self.layout.design(held_out)
-        no_intercepts = np.zeros(len(examples.labels), np.float32)
-        self._bayes = [
-            LinearModel(self.layout.pairs, part, no_intercepts).scores(self._design)
-            for part in (self.layout.naive_bayes() if settings.naive_bayes else [])
-        ]
+        self._bayes = []
+        if settings.naive_bayes:
+            (bayes, groups), zeros = self.layout.naive_bayes(), np.zeros(len(examples.labels), "f4")
+            for group in range(len(examples.features.groups()[1])):
+                part = LinearModel(self.layout.pairs, bayes * (groups == group), zeros)
+                self._bayes.append(part.scores(self._design))
 
     def parts(self, l2: float) -> np.ndarray:
         """Fit, from the last fit's weights. Gives the scores (parts, held-out texts, labels)."""
@@ -139,6 +143,7 @@ class _Tuning:
         self.folds = [_Fold(examples, rows, weights, settings) for rows in held_out]
         rows = np.concatenate([np.empty(0, int), *held_out])
         self.held_out = HeldOut(examples.truth[rows], weights[rows], examples.multilabel)
+        self.names = ["maxent", *(examples.features.groups()[1] if settings.naive_bayes else [])]
         self.losses: dict[float, float] = {}
         self.best: Any = None  # the first fold's weights under the chosen `l2`
 
@@ -147,37 +152,35 @@ class _Tuning:
         blend, parts = self._try(l2)
         if not self.folds:
             return l2, blend, parts
-        chosen = [fold.fitted for fold in self.folds]
-        for step in (1 / _L2_STEP, _L2_STEP) if self.settings.l2 is None else ():
-            for _ in range(_MAX_STEPS):
-                if any(math.isclose(l2 * step, tried) for tried in self.losses):
-                    break
-                for fold, fitted in zip(self.folds, chosen, strict=True):
-                    fold.fitted = fitted
-                other, other_parts = self._try(l2 * step)
-                if other.loss > (1 - _MIN_GAIN) * blend.loss:
-                    break
-                l2, blend, parts = l2 * step, other, other_parts
-                chosen = [fold.fitted for fold in self.folds]
-        self.best = chosen[0]
+        self.best = self.folds[0].fitted
+        # Scores that calibration had to shrink call for a stronger penalty, and the reverse.
+        step = _L2_STEP if blend.factors[0] < _SHRUNK else 1 / _L2_STEP
+        for _ in range(_MAX_STEPS if self.settings.l2 is None else 0):
+            other, other_parts = self._try(l2 * step)
+            if blend.loss - other.loss < max(_MIN_SHARE * blend.loss, _MIN_GAIN):
+                break
+            l2, blend, parts, self.best = l2 * step, other, other_parts, self.folds[0].fitted
         return l2, blend, parts
 
     def record(self, l2: float, blend: Blend) -> dict[str, Any]:
-        names = ("maxent", "bayes_words", "bayes_characters")
         return {
             "texts": len(self.examples.truth),
             "label_counts": self.examples.truth.sum(axis=0).tolist(),
             "held_out_texts": len(self.held_out.truth),
             "l2": l2,
             "l2_search": [list(item) for item in sorted(self.losses.items())],
-            "blend": dict(zip(names, blend.factors.tolist(), strict=False)),
+            "blend": dict(zip(self.names, blend.factors.tolist(), strict=True)),
         }
 
     def _try(self, l2: float) -> tuple[Blend, np.ndarray]:
         truth = self.examples.truth
-        none = np.empty((3 if self.settings.naive_bayes else 1, 0, truth.shape[1]), np.float32)
+        none = np.empty((len(self.names), 0, truth.shape[1]), np.float32)
         parts = np.concatenate([none, *(fold.parts(l2) for fold in self.folds)], axis=1)
-        blend = fit_blend(parts, self.held_out, np.log(truth.sum(axis=0) + 1.0))
+        of_characters = np.array([name in CHARACTER_GROUPS for name in self.names[1:]], int)
+        usual = np.take(_USUAL_BAYES, of_characters) / np.bincount(of_characters)[of_characters]
+        blend = fit_blend(
+            parts, np.append(1, usual), self.held_out, np.log(truth.sum(axis=0) + 1.0)
+        )
         self.losses[l2] = blend.loss
         return blend, parts
 
@@ -218,7 +221,7 @@ def _selected(
         raise ValueError("No feature is worth its penalty. Lower `l1` or `l2`, or add texts.")
     mask = np.zeros(layout.pairs.n_features, bool)
     mask[chosen] = True
-    return np.delete(mask, layout.numbers)
+    return mask[layout.is_gram]
 
 
 def _weights(examples: Examples, class_weights: str | Mapping[str, float] | None) -> np.ndarray:
@@ -277,9 +280,7 @@ def _assemble(
     record: dict[str, Any],
 ) -> TextcatModel:
     """Move the scales into the weights, and drop the weights that are 0."""
-    examples, pairs = layout.examples, layout.pairs
-    is_gram = np.ones(pairs.n_features, bool)
-    is_gram[layout.numbers] = False
+    examples, pairs, is_gram = layout.examples, layout.pairs, layout.is_gram
     of_numbers = linear.weights[~is_gram[layout.owners]].reshape(-1, pairs.n_labels)
     kept = is_gram[layout.owners] & (linear.weights != 0)
     sizes = np.bincount(layout.owners[kept], minlength=pairs.n_features)[is_gram]
@@ -300,5 +301,6 @@ def _assemble(
         intercepts=linear.intercepts,
         thresholds=thresholds,
         is_selective=is_selective,
+        usual_factors=np.array(layout.usual_factors()),
         training=record,
     )

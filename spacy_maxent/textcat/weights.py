@@ -41,7 +41,7 @@ class Weights:
         owners = np.arange(len(features)).repeat(sizes)
         pairs = np.arange(len(owners)) + (self.starts[features + 1] - sizes.cumsum())[owners]
         factors = (self.labels[pairs] == label) - centred / self.n_labels
-        return np.bincount(owners, self.weights[pairs] * factors, len(features))
+        return np.bincount(owners, self.weights[pairs] * factors, len(features)).astype(float)
 
     def to_state(self) -> State:
         sizes = np.diff(self.starts).astype(np.uint16)
