@@ -3,6 +3,7 @@
 A parameter that is left out keeps the trainer's own default.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from spacy import registry
@@ -21,13 +22,7 @@ def make_lbfgs(
     return _make("lbfgs", max_iterations=max_iterations, tolerance=tolerance, history=history)
 
 
-def _register_plain(title: str, name: str) -> None:
-    @registry.misc(f"spacy_maxent.{title}.v1")
-    def make(max_iterations: int | None = None, tolerance: float | None = None) -> Any:
-        return _make(name, max_iterations=max_iterations, tolerance=tolerance)
-
-
-def _register_scaling(title: str, name: str) -> None:
+def _register_classic(title: str) -> Callable[..., Any]:
     @registry.misc(f"spacy_maxent.{title}.v1")
     def make(
         max_iterations: int | None = None,
@@ -35,12 +30,14 @@ def _register_scaling(title: str, name: str) -> None:
         accelerate: bool | None = None,
     ) -> Any:
         return _make(
-            name, max_iterations=max_iterations, tolerance=tolerance, accelerate=accelerate
+            title.lower(), max_iterations=max_iterations, tolerance=tolerance, accelerate=accelerate
         )
 
+    return make
 
-_register_plain("CG", "cg")
-_register_plain("Gradient", "gradient")
-_register_scaling("GIS", "gis")
-_register_scaling("IIS", "iis")
-_register_scaling("SCGIS", "scgis")
+
+make_gis = _register_classic("GIS")
+make_iis = _register_classic("IIS")
+make_scgis = _register_classic("SCGIS")
+make_cg = _register_classic("CG")
+make_gradient = _register_classic("Gradient")

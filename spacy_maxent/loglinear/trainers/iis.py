@@ -22,7 +22,10 @@ class IIS(ClassicTrainer):
         if split is None:
             return scaling_steps(search, largest_total_step(search), self.accelerate)
 
-        def step() -> Array:
-            return scaling_step(*split(), search.gradient, search.l2, search.penalised.stop)
+        def step(shrink: float) -> Array:
+            totals, expected = split()
+            return scaling_step(
+                totals / shrink, expected, search.gradient, search.l2, search.penalised.stop
+            )
 
         return scaling_steps(search, step, self.accelerate)

@@ -28,6 +28,7 @@ class Search:
         self.objective, self.l2, self.l1 = objective, l2, l1
         self.penalised = slice(objective.size - objective.n_intercepts)
         self.weights, self.gradient = weights, np.empty_like(weights)
+        self.last_step = 0.0
         self.evaluate()
 
     def evaluate(self) -> None:
@@ -68,7 +69,7 @@ class Search:
             map_ranges(
                 lambda *part: _advance(*part, size, *vectors, found.step, self.l2), direction.size
             )
-            self.value = found.value
+            self.value, self.last_step = found.value, found.step
         return found.step
 
 

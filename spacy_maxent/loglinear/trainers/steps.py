@@ -8,6 +8,9 @@ import numpy as np
 from ..vectors import Array, dot
 from .search import Search
 
+# The share of an accelerated scaling step that the line search should end up taking.
+_AIMED_STEP = 0.1
+
 Downhill = Callable[[], Array]
 """Gives a direction from the search's present position."""
 
@@ -46,13 +49,25 @@ def conjugate_steps(search: Search, downhill: Downhill) -> Iterator[None]:
             return
 
 
-def scaling_steps(search: Search, downhill: Downhill, accelerate: bool) -> Iterator[None]:
-    """Take each step as it is, or as the guide of a conjugate gradient search.
+def whole_steps(search: Search, downhill: Downhill) -> Iterator[None]:
+    """Take each step as it is, unless rounding makes it fail."""
+    while search.move(downhill(), 1.0, flatness=math.inf):
+        yield
 
-    A scaling step is safe for the worst event, so on text it is often a hundred times too short.
+
+def scaling_steps(
+    search: Search, solve: Callable[[float], Array], accelerate: bool
+) -> Iterator[None]:
+    """`solve(shrink)` gives the scaling step for feature totals that are `shrink` times smaller.
+
+    The true totals guard against the worst event, which on text makes the steps of frequent
+    features thousands of times too short. Acceleration shrinks the totals until the step is
+    somewhat too long, and leaves safety to the line search.
     """
-    if accelerate:
-        yield from conjugate_steps(search, downhill)
-    else:
-        while search.move(downhill(), 1.0, flatness=math.inf):
-            yield
+    if not accelerate:
+        yield from whole_steps(search, lambda: solve(1.0))
+        return
+    shrink = 1.0
+    for _ in conjugate_steps(search, lambda: solve(shrink)):
+        shrink = min(max(shrink * (search.last_step / _AIMED_STEP) ** 0.4, 1.0), 1e6)
+        yield
