@@ -142,7 +142,18 @@ def against_opennlp(name: str, limit: int | None, iterations: int = 100) -> Iter
         Path(folder, "data").write_text("".join(lines))
         settings = f"Algorithm=MAXENT\nIterations={iterations}\nCutoff=0\nThreads={thread_count()}"
         Path(folder, "params").write_text(settings)
-        command = "opennlp DoccatTrainer -lang en -model model -data data -params params".split()
+        command = [
+            "opennlp",
+            "DoccatTrainer",
+            "-lang",
+            "en",
+            "-model",
+            "model",
+            "-data",
+            "data",
+            "-params",
+            "params",
+        ]
         with subprocess.Popen(
             command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
         ) as process:

@@ -1,4 +1,4 @@
-"""Training events with their outcomes: one label out of several, or independent yes-or-no labels."""
+"""Events with their outcomes: one label out of several, or independent yes-or-no labels."""
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike

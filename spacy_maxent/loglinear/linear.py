@@ -197,7 +197,7 @@ class LinearObjective(Objective):
 
         return split
 
-    def sweeper(self, l2: float) -> Callable[[Array, Array], Array]:
+    def sweeper(self, l2: float) -> Callable[[Array, Array, float], Array]:
         self._refuse_negatives()
         (n_events, n_labels), size = self.shape, len(self.pairs)
         parts = [(self.design.explicit().transposed, self.pairs, slice(size), l2)]
@@ -207,11 +207,11 @@ class LinearObjective(Objective):
         shares, owners = self.shares.astype(np.float64), self._owners()
         width = 1 if self.labels_compete else n_labels
 
-        def sweep(weights: Array, gradient: Array) -> Array:
+        def sweep(weights: Array, gradient: Array, shrink: float) -> Array:
             step, before, scratch = (
                 np.zeros_like(weights),
                 self.probabilities(),
-                np.empty((5, n_labels)),
+                np.empty((6, n_labels)),
             )
             normalisers = np.ones((owners[-1] + 1, width))
             cells = before, before.astype(np.float64), shares, owners, normalisers
@@ -220,7 +220,9 @@ class LinearObjective(Objective):
                     (columns.starts, columns.ids, columns.values),
                     (pairs.starts, pairs.labels),
                 )
-                sweep_columns(matrix, layout, cells, gradient[own], penalty, scratch, step[own])
+                sweep_columns(
+                    matrix, layout, cells, gradient[own], penalty, shrink, scratch, step[own]
+                )
             return step
 
         return sweep

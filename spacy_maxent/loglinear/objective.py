@@ -82,12 +82,15 @@ class Objective(ABC):
         """For SCGIS: ranges of weights that move in turn, each with its own largest total."""
         return [(slice(0, self.size), self.largest_total())]
 
-    def sweeper(self, l2: float) -> Callable[[Array, Array], Array]:
-        """For SCGIS: a function from weights and their penalised gradient to one sweep's step."""
+    def sweeper(self, l2: float) -> Callable[[Array, Array, float], Array]:
+        """For SCGIS: a function from weights and their penalised gradient to one sweep's step.
+
+        Its third argument is the factor by which it may shrink the totals where they are slack.
+        """
         blocks, observed = self.blocks(), self.observed()
         n_penalised = self.size - self.n_intercepts
 
-        def sweep(weights: Array, _: Array) -> Array:
+        def sweep(weights: Array, _gradient: Array, _shrink: float) -> Array:
             step, gradient = np.zeros_like(weights), np.empty_like(weights)
             for block, total in blocks:
                 self.evaluate(weights + step, gradient)

@@ -1,4 +1,4 @@
-"""A change of variables that makes the objective rounder, so that fewer iterations reach the optimum.
+"""A change of variables that makes the objective rounder, which saves iterations.
 
 It changes the path only: the optimum stays where it is.
 """
@@ -11,7 +11,7 @@ from ..compiled import vector_kernel
 from .vectors import Array, map_ranges
 
 Preconditioner = Callable[[Array, Array], object]
-"""Multiplies its first argument, a gradient, by a fixed positive definite matrix into its second."""
+"""Writes a fixed positive definite matrix times its first argument into its second."""
 
 
 def step_scales(curvature: Array, l2: float) -> Array:

@@ -97,6 +97,7 @@ def sweep_columns(
     cells: tuple[Array, Array, Array, Array, Array],
     gradient: Array,
     l2: float,
+    shrink: float,
     scratch: Array,
     out: Array,
 ) -> None:
@@ -106,34 +107,43 @@ def sweep_columns(
     probabilities before the sweep and as the sweep scales them [rows, labels], the rows' shares
     of the data [rows, 1 or labels], each row's event, and the normalisers, which start at 1:
     [events, 1] where labels compete, and [events, labels] where they do not. `scratch` is
-    [5, labels].
+    [6, labels].
+
+    A `shrink` above 1 lets a pair's total fall by up to that factor, towards the one at which the
+    equation has the loss's own curvature. That is faster, but no longer sure to gain.
     """
     starts, rows, values = columns
     pair_starts, pair_labels = pairs
     before, scaled, shares, owners, normalisers = cells
-    expected, drift, growth, total, own = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
-    total, own = total[:1], own[:1]
+    expected, drift, curvature, growth = scratch[0], scratch[1], scratch[2], scratch[3]
+    total, own = scratch[4, :1], scratch[5, :1]
     compete = normalisers.shape[1] == 1
+    reach = _LONGEST_MOVE if shrink == 1 else 2.0
     for column in range(starts.size - 1):
         entries = range(starts[column], starts[column + 1])
         first = np.uint64(pair_starts[column])
         count = np.uint64(pair_starts[column + 1] - pair_starts[column])
         for pair in range(count):
-            expected[pair] = drift[pair] = 0
-        total[0] = 0
+            expected[pair] = drift[pair] = curvature[pair] = 0
+        largest = 0.0
         for entry in entries:
             row, value = rows[entry], values[entry] if values.size else 1.0
-            total[0] = max(total[0], value)
+            largest = max(largest, value)
             share, inverse = value * shares[row, 0], 1 / normalisers[owners[row], 0]
             for pair in range(count):
                 label = pair_labels[first + pair]
                 if not compete:
                     share, inverse = value * shares[row, label], 1 / normalisers[row, label]
-                expected[pair] += share * scaled[row, label] * inverse
-                drift[pair] += share * (scaled[row, label] * inverse - before[row, label])
+                now = scaled[row, label] * inverse
+                expected[pair] += share * now
+                drift[pair] += share * (now - before[row, label])
+                curvature[pair] += share * value * now * (1 - now)
         for pair in range(count):
-            own[0] = expected[pair]
-            out[first + pair] = _solve(total, own, gradient[first + pair] + drift[pair], l2)
+            # Twice the curvature, because two labels that move apart double each other's effect.
+            needed = 2 * curvature[pair] / (expected[pair] + 1e-300)
+            total[0], own[0] = min(max(needed, largest / shrink), largest), expected[pair]
+            step = _solve(total, own, gradient[first + pair] + drift[pair], l2)
+            out[first + pair] = min(max(step, -reach / largest), reach / largest)
         for entry in entries:
             row, value = rows[entry], values[entry] if values.size else 1.0
             if entry == starts[column] or (values.size and value != values[entry - 1]):

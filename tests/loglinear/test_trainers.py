@@ -91,6 +91,18 @@ def test_textbook_forms_reach_the_optimum_too(name):
     assert report.objective == pytest.approx(scipy_optimum("seen").fun, abs=1e-6)
 
 
+@pytest.mark.parametrize("name", SCALING)
+def test_scaling_stays_quick_with_large_totals_and_a_weak_penalty(name):
+    rng = np.random.default_rng(0)
+    labels, frequencies = rng.integers(0, 4, 200), 1 / np.arange(1, 1501) ** 0.5
+    present = rng.random((200, 1500)) < (frequencies * rng.uniform(0.5, 1.5, (4, 1500)))[labels]
+    events = MulticlassEvents(SparseDesign.from_matrix(present / 9), labels, 4)
+    report = get_trainer(name, max_iterations=100).fit(events, l2=1e-5).report
+    best = get_trainer("lbfgs").fit(events, l2=1e-5).report
+    assert report.converged
+    assert report.objective == pytest.approx(best.objective, rel=0.01)
+
+
 def first_step(name, matrix, labels):
     design = SparseDesign.from_matrix(matrix)
     events = MulticlassEvents(design, labels, 2, intercept=False, dtype=float)
@@ -223,9 +235,9 @@ def test_a_warm_start_is_copied_and_saves_iterations():
 
 
 def test_a_fit_that_is_cut_short_warns_and_says_so(caplog):
+    caplog.set_level(logging.DEBUG, "spacy_maxent.loglinear")
     with pytest.warns(ConvergenceWarning, match="after 2 iterations.*max_iterations"):
-        with caplog.at_level(logging.DEBUG, "spacy_maxent.loglinear"):
-            report = get_trainer("gis", max_iterations=2).fit(make_problem("seen")[0]).report
+        report = get_trainer("gis", max_iterations=2).fit(make_problem("seen")[0]).report
     saved = json.loads(json.dumps(report.to_dict()))
     assert saved == {
         "trainer": "gis",
@@ -277,7 +289,8 @@ def test_registered_names_give_trainers_that_can_be_pickled(title):
 def test_importing_loads_no_part_of_scipy():
     # Numba itself reads SciPy's version.
     code = (
-        "import sys, numba, spacy_maxent; before = set(sys.modules); import spacy_maxent.loglinear\n"
+        "import sys, numba, spacy_maxent; before = set(sys.modules)\n"
+        "import spacy_maxent.loglinear\n"
         "print([name for name in set(sys.modules) - before if name.startswith('scipy')])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

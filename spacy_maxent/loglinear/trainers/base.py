@@ -1,6 +1,7 @@
 """What all trainers share: the loop, the stopping rule, progress and the report."""
 
 import logging
+import sys
 import time
 import warnings
 from abc import ABC, abstractmethod
@@ -145,7 +146,10 @@ class Trainer(ABC):
     def _progress_bar(self, iteration: int) -> Any:
         from tqdm import tqdm
 
-        return tqdm(desc=f"Training ({self.name})", initial=iteration, mininterval=1, leave=False)
+        # A log file keeps every update, so it gets few.
+        interval = 1 if sys.stderr.isatty() else 10
+        title = f"Training ({self.name})"
+        return tqdm(desc=title, initial=iteration, mininterval=interval, leave=False)
 
 
 @dataclass(frozen=True, kw_only=True)

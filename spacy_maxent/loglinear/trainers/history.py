@@ -28,7 +28,7 @@ class History:
         return self.rows[self.order[-1]]
 
     def direction(self, gradient: Array, change: Array, scaled: Array) -> None:
-        """Turn `scaled`, which is M times `gradient`, into the direction. `change` is the last y."""
+        """Turn `scaled`, M times `gradient`, into the direction. `change` is the last y."""
         shares, scale = np.zeros((len(self.rows), 2)), 1.0
         used = max(self.order, default=-1) + 1
         rows = self.rows[:used].reshape(2 * used, gradient.size)

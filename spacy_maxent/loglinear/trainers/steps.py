@@ -68,6 +68,6 @@ def scaling_steps(
         yield from whole_steps(search, lambda: solve(1.0))
         return
     shrink = 1.0
-    for _ in conjugate_steps(search, lambda: solve(shrink)):
+    for _ in conjugate_steps(search, lambda: solve(shrink)):  # noqa: B023 (it follows `shrink`)
         shrink = min(max(shrink * (search.last_step / _AIMED_STEP) ** 0.4, 1.0), 1e6)
         yield
