@@ -45,5 +45,5 @@ def create_corpus(
 def _unannotated(doc: Doc) -> Doc:
     """The same tokens, with only what a tokenizer sets."""
     words, spaces = doc.to_array(["ORTH", "SPACY"]).T.tolist()
-    bare = Doc(doc.vocab, words, [bool(space) for space in spaces])
-    return bare.from_array(["NORM"], doc.to_array(["NORM"])) if words else bare
+    norms: Any = doc.to_array(["NORM"])
+    return Doc(doc.vocab, words, spaces).from_array(["NORM"], norms)

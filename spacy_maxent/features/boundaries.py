@@ -25,4 +25,4 @@ def mark_sentence_starts(doc: Doc, char_offsets: Sequence[int] | np.ndarray) -> 
     marks = np.full(len(doc), -1, np.int64)
     marks[tokens[starts[tokens] >= offsets[within]]] = 1
     marks[0] = 1
-    return doc.from_array([SENT_START], marks.view(np.uint64))
+    return doc.from_array([SENT_START], marks.view(np.uint64))  # type: ignore[arg-type]

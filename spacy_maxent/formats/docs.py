@@ -94,7 +94,7 @@ def _annotated(nlp: Language, record: Record, gold_tokens: bool) -> Doc:
     else:
         # Not `make_doc`, whose limit on length is there for the parser's memory.
         doc = nlp.tokenizer(record.text)
-    if stored is not None and np.array_equal(*(d.to_array([ORTH, SPACY]) for d in (doc, stored))):
+    if stored is not None and _same_tokens(doc, stored):
         return _in_vocab(nlp, stored)
     if record.sents:
         mark_sentence_starts(doc, [start for start, _ in record.sents])
@@ -103,6 +103,10 @@ def _annotated(nlp: Language, record: Record, gold_tokens: bool) -> Doc:
     if record.entities is not None:
         _set_entities(doc, record.entities)
     return doc
+
+
+def _same_tokens(one: Doc, other: Doc) -> bool:
+    return np.array_equal(one.to_array([ORTH, SPACY]), other.to_array([ORTH, SPACY]))
 
 
 def _in_vocab(nlp: Language, doc: Doc) -> Doc:
@@ -119,7 +123,7 @@ def _set_tags(doc: Doc, record: Record, words: list[str]) -> None:
             tag = record.tags[index] if record.tags else ""
             pos = record.pos[index] if record.pos else ""
             values[token.i] = doc.vocab.strings.add(tag), int(PARTS_OF_SPEECH[pos])
-    doc.from_array([TAG, POS], values)
+    doc.from_array([TAG, POS], values)  # type: ignore[arg-type]
 
 
 def _set_entities(doc: Doc, entities: list[tuple[int, int, str]]) -> None:
