@@ -106,3 +106,13 @@ def absolute_discount(discount: float | None = None) -> Any:
 @registry.misc("spacy_maxent.LinearDiscount.v1")
 def linear_discount(discount: float | None = None) -> Any:
     return _smoothing("linear_discount", discount=discount)
+
+
+@registry.misc("spacy_maxent.MaxEnt.v1")
+def maxent(
+    skip: bool | None = None,
+    classes: int | None = None,
+    variance: float | None = None,
+    trainer: Any = None,
+) -> Any:
+    return _smoothing("maxent", skip=skip, classes=classes, variance=variance, trainer=trainer)

@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import BinaryIO
+from typing import IO
 
 import numpy as np
 
@@ -38,7 +38,7 @@ class Lines:
             raise LineError(self.numbers[line], f"{fault}: {shown!r}")
 
 
-def read_lines(file: BinaryIO) -> Iterator[Lines]:
+def read_lines(file: IO[bytes]) -> Iterator[Lines]:
     lines_read = 0
     while chunk := file.read(_CHUNK):
         rest = file.readline(_CHUNK)

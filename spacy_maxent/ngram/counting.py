@@ -51,9 +51,9 @@ def count_ngrams(
         # Unigrams take their word's id; longer n-grams are numbered as they are met.
         known = word_count if n == 1 else 0
         words[:known] = np.arange(known)
-        ngram_of_word = np.arange(word_count, dtype=np.int32) if known else np.full(word_count, -1)
+        ngram_of_word = words[:known].copy() if known else np.full(word_count, -1, np.int32)
         size = _extend(
-            text, places, followers, last_words, counts, known, ngram_of_word.astype(np.int32),
+            text, places, followers, last_words, counts, known, ngram_of_word,
             np.empty(word_count, np.int32), np.empty(counts.max(initial=0), np.int32),
             bounds, words, suffixes, new_counts,
         )  # fmt: skip
@@ -90,10 +90,10 @@ def _extend(
         if last_words[history] != END:
             for i in range(occurrences):
                 if read + i + _LOOKAHEAD < len(places):
-                    prefetch(text, 2 * np.int64(places[read + i + _LOOKAHEAD]))
+                    prefetch(text, 2 * places[read + i + _LOOKAHEAD])
                 place = places[read + i]
                 word = text[place, 0]
-                ngram = np.int64(ngram_of_word[word])
+                ngram = ngram_of_word[word]
                 if ngram < first:  # left over from an earlier history
                     ngram = size
                     size += 1

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -99,13 +98,16 @@ def log10(values: np.ndarray) -> np.ndarray:
         return np.log10(values, dtype=np.float32)
 
 
+def thresholds(prune: Sequence[int], order: int) -> list[int]:
+    """One for each order. `prune` starts at 0 and never falls; its last serves higher orders."""
+    return [*prune, *list(prune[-1:] or [0]) * order][:order]
+
+
 def pruning_masks(orders: list[Counts], prune: Sequence[int]) -> list[np.ndarray | None]:
-    """For each order, which n-grams stay; None for all. The last threshold serves higher orders."""
-    thresholds = [*prune, *list(prune[-1:] or [0]) * len(orders)]
-    assert thresholds[0] == 0 and all(low <= high for low, high in pairwise(thresholds))
+    """For each order, which n-grams stay; None for all."""
     return [
         level.counts > threshold if threshold else None
-        for level, threshold in zip(orders, thresholds, strict=False)
+        for level, threshold in zip(orders, thresholds(prune, len(orders)), strict=True)
     ]
 
 

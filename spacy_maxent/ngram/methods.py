@@ -4,13 +4,14 @@ from typing import Any
 
 from ..settings import check_choice
 from .flat_smoothing import MLE, AbsoluteDiscount, Laplace, Lidstone, LinearDiscount
+from .maxent_smoothing import MaxEnt
 from .smoothing import Backoff, Interpolation, Katz, KneserNey, Smoothing, WittenBell
 
 METHODS: dict[str, type[Smoothing]] = {
     method.name: method
     for method in (
         KneserNey, WittenBell, Katz, Backoff, Interpolation,
-        MLE, Laplace, Lidstone, AbsoluteDiscount, LinearDiscount,
+        MLE, Laplace, Lidstone, AbsoluteDiscount, LinearDiscount, MaxEnt,
     )
 }  # fmt: skip
 

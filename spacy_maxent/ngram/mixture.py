@@ -62,6 +62,14 @@ class Mixture(Model):
             probabilities[row, own_stream == UNKNOWN] /= self._sharing[row]
         return probabilities, orders
 
+    def distribution(self, history: Sequence[int]) -> np.ndarray:
+        mixed = np.zeros(len(self.words))
+        for row, (part, ids) in enumerate(zip(self.parts, self._part_ids, strict=True)):
+            probabilities = part.distribution(ids[list(history)].tolist())
+            probabilities[UNKNOWN] /= self._sharing[row]
+            mixed += self.weights[row] * probabilities[ids[:-1]]
+        return mixed
+
     def ngram_counts(self) -> list[int]:
         totals = np.zeros(self.order, int)
         for part in self.parts:

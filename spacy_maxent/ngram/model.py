@@ -104,7 +104,7 @@ class Model:
 
 
 def model_from_state(state: State) -> Model:
-    from . import backoff, mixture  # noqa: F401 (each names its kind)
+    from . import backoff, maxent, mixture  # noqa: F401 (each names its kind)
 
     words = checked_strings(state, "words")
     require(words[: len(MARKERS)] == MARKERS, "the sentence markers are missing")

@@ -23,7 +23,7 @@ from .lm_units import Layout
 _OWN, _END, _UNITS, _ENDS, _UNKNOWN, _ORDER = range(6)  # a token's row
 _ROW_BYTES = 24
 _ORTHS, _ROWS = 4, 5  # in a record, after the Totals
-_ORTH_ONLY = (int(ORTH),)
+_ORTH = int(ORTH)
 
 
 class Totals(NamedTuple):
@@ -70,7 +70,7 @@ def _collect(
                 else:
                     own += values[item]
                     unknown += stream[item] == UNKNOWN
-                    order = min(order, orders[item])
+                    order = orders[item] if orders[item] < order else order
             units = ranges[i, 1] - ranges[i, 0] - ends
             rows[i, _OWN], rows[i, _END], rows[i, _UNITS], rows[i, _ENDS] = own, end, units, ends
             rows[i, _UNKNOWN], rows[i, _ORDER] = unknown, order
@@ -124,7 +124,7 @@ def _totals(sums: np.ndarray) -> Totals:
 
 def _doc_score(key: Any, field: int, doc: Doc) -> float | None:
     record = doc.user_data.get(key)
-    if record is None or record[_ORTHS] != doc.to_array(_ORTH_ONLY).tobytes():
+    if record is None or record[_ORTHS] != doc.to_array(_ORTH).tobytes():
         return None
     value = record[field]
     return value if value == value else None  # NaN where the Doc has no words

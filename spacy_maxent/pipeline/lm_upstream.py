@@ -1,7 +1,7 @@
 """Giving the language model in training the tokens and sentences that it will score."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, cast
 
 from spacy.tokens import Doc
 
@@ -37,6 +37,6 @@ def as_scored(docs: Iterable[Doc], components: list[Any], source: str) -> Iterat
         return
     for doc, copy in with_predictions(docs, components):
         if source != "ORTH" and len(copy) == len(doc) and not copy.to_array(source).any():
-            columns = [source, "ENT_IOB"] if source == "ENT_TYPE" else [source]
-            copy.from_array(columns, doc.to_array(columns))
+            columns: Any = [source, "ENT_IOB"] if source == "ENT_TYPE" else [source]
+            copy.from_array(columns, cast(Any, doc.to_array(columns)))
         yield copy

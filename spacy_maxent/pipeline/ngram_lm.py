@@ -1,7 +1,7 @@
 """The `ngram_lm` component."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -168,15 +168,14 @@ class NgramLM(QueryableLM):
         from ..ngram.mixture import Mixture
 
         parts = [component.fitted_model() for component in components]
-        if len(parts) < 2 or any(part.units != parts[0].units for part in parts):
+        kinds = {(part.units.attribute.name, part.units.unit) for part in parts}
+        if len(parts) < 2 or len(kinds) > 1:
             raise ValueError("Mix two or more models that have the same `attr` and `unit`.")
-        mixed = FittedLM(Mixture.even([part.ngrams for part in parts]), parts[0].units)
-        weights = mixed.ngrams.tune(concatenate(self._streams(mixed, docs)))
+        mixture = Mixture.even([part.ngrams for part in parts])
+        mixed = FittedLM(mixture, parts[0].units)
+        weights = mixture.tune(concatenate(batch.stream for batch in self._layouts(mixed, docs)))
         self.model = mixed
         return weights
-
-    def _streams(self, fitted: FittedLM, docs: Iterable[Doc]) -> Iterator[np.ndarray]:
-        return (layout.stream for layout in self._layouts(fitted, docs))
 
     def restore(self, state: storage.State) -> FittedLM:
         return FittedLM.from_state(state)

@@ -105,7 +105,9 @@ def test_fuzzed_files_are_refused_or_give_finite_scores(tmp_path):
         data = bytearray(ARPA.encode())
         for _ in range(rng.randint(1, 2)):
             at = rng.randrange(len(data))
-            data[at : at + rng.randrange(3)] = rng.choice([b"", b"9", b"\n", b" ", b"\\", b"\xff", b"e", b"a"])
+            data[at : at + rng.randrange(3)] = rng.choice(
+                [b"", b"9", b"\n", b" ", b"\\", b"\xff", b"e", b"a"]
+            )
         try:
             model = read(tmp_path, bytes(data))
         except ValueError as error:
@@ -118,13 +120,27 @@ def test_fuzzed_files_are_refused_or_give_finite_scores(tmp_path):
 
 def awkward_text(seed, sentences):
     rng = random.Random(seed)
-    words = ["a", "b", "é", "<s>", "</s>", "<unk>", "<UNK>", "x y", "\\end\\", "%s", "-1", "p\u00a0q"]
+    words = [
+        "a",
+        "b",
+        "é",
+        "<s>",
+        "</s>",
+        "<unk>",
+        "<UNK>",
+        "x y",
+        "\\end\\",
+        "%s",
+        "-1",
+        "p\u00a0q",
+    ]
     return [rng.choices(words, k=rng.randint(1, 7)) for _ in range(sentences)]
 
 
 @pytest.mark.parametrize("name", ["kneser_ney", "witten_bell", "katz", "backoff", "interpolation"])
 @pytest.mark.parametrize(
-    ("order", "prune", "suffix"), [(1, [], ""), (3, [], ".gz"), (5, [0, 0, 1], ".xz"), (2, [], ".bz2")]
+    ("order", "prune", "suffix"),
+    [(1, [], ""), (3, [], ".gz"), (5, [0, 0, 1], ".xz"), (2, [], ".bz2")],
 )
 def test_round_trip_is_exact(tmp_path, name, order, prune, suffix):
     corpus = merge([encode(awkward_text(0, 300))])

@@ -121,7 +121,9 @@ def some_histories(corpus, order, seed):
 
 
 @pytest.mark.parametrize("name", [*COUNT_BASED, "cutoff"])
-@pytest.mark.parametrize(("seed", "order", "words"), [(0, 1, 12), (1, 2, 3), (2, 3, 150), (3, 4, 12), (4, 8, 4)])
+@pytest.mark.parametrize(
+    ("seed", "order", "words"), [(0, 1, 12), (1, 2, 3), (2, 3, 150), (3, 4, 12), (4, 8, 4)]
+)
 def test_agrees_with_brute_force(name, seed, order, words):
     method = {
         "interpolation": Interpolation([0.05 * (n + 1) for n in range(order + 1)]),
@@ -174,7 +176,14 @@ def test_fitted_interpolation_weights_beat_all_on_a_grid():
 
     def sentence():
         steps = rng.choices([1, 2, 3, None], [5, 2, 1, 3], k=9)
-        return list(map(str, itertools.accumulate(steps, lambda w, s: (w + s) % 60 if s else rng.randrange(60), initial=0)))
+        return list(
+            map(
+                str,
+                itertools.accumulate(
+                    steps, lambda w, s: (w + s) % 60 if s else rng.randrange(60), initial=0
+                ),
+            )
+        )
 
     corpus = merge([encode(sentence() for _ in range(300))])
     fitted = Interpolation().estimate(corpus, 3)
@@ -191,14 +200,16 @@ def test_a_long_stream_scores_as_its_sentences_do():
     corpus = random_corpus(0, 900)
     model = KneserNey().estimate(corpus, 6)
     sentences = np.split(corpus.stream, np.flatnonzero(corpus.stream == BEGIN)[1:])
-    for whole, parts in zip(model.score(corpus.stream), zip(*map(model.score, sentences), strict=True), strict=True):
+    for whole, parts in zip(
+        model.score(corpus.stream), zip(*map(model.score, sentences), strict=True), strict=True
+    ):
         np.testing.assert_array_equal(whole, np.concatenate(parts))
 
 
 @pytest.mark.parametrize(
     "make",
     [lambda: KneserNey([0, 1, 1]), lambda: KneserNey([1]), lambda: Katz(1), lambda: Backoff(1.0),
-     lambda: Interpolation([0, 1]), lambda: Interpolation([0.5, 0.5]).estimate(random_corpus(0), 3)],
+     lambda: Interpolation([0, 1]), lambda: Interpolation([1, 1]).estimate(random_corpus(0), 3)],
 )  # fmt: skip
 def test_bad_settings_are_refused(make):
     with pytest.raises(ValueError, match="`"):

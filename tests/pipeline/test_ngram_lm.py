@@ -133,7 +133,11 @@ def test_annotated_attributes(before):
     nlp, lm = pipeline(*before, lines=None, attr="POS")
     tagged = Doc(nlp.vocab, ["a", " ", "b"], pos=["DET", "SPACE", "NOUN"])
     assert lm.fit([tagged]).word_frequencies() == {"DET": 1, "NOUN": 1}
-    for call in (lambda: nlp("a b"), lambda: lm.fit([nlp.make_doc("a")]), lambda: lm.fit_lines(["a"])):
+    for call in (
+        lambda: nlp("a b"),
+        lambda: lm.fit([nlp.make_doc("a")]),
+        lambda: lm.fit_lines(["a"]),
+    ):
         with pytest.raises(ValueError, match="POS"):
             call()
 
@@ -252,7 +256,9 @@ def test_spawned_workers_map_the_file_even_after_it_is_saved_over(tmp_path):
         "while not isinstance(base, memoryview): base = base.base\n"
         "assert isinstance(base.obj, mmap.mmap) and len(fitted.ngrams.words) > 3000"
     )
-    child = multiprocessing.get_context("spawn").Process(target=exec, args=(check, {"fitted": lm.model}))
+    child = multiprocessing.get_context("spawn").Process(
+        target=exec, args=(check, {"fitted": lm.model})
+    )
     child.start()
     child.join()
     assert child.exitcode == 0

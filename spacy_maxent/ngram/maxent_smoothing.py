@@ -1,0 +1,70 @@
+"""Training the maximum entropy language model."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..settings import check_bool, check_float, check_int
+from .corpus import BEGIN, Corpus
+from .estimate import thresholds
+from .maxent import MaxEntModel
+from .maxent_features import context_keys, templates
+from .model import Model
+from .smoothing import Smoothing
+
+_OWN_VARIANCE = 2.0
+# With no classes to share the evidence, fewer features must each carry more of it.
+_VARIANCE_WITHOUT_CLASSES = 2.5
+
+
+@dataclass
+class MaxEnt(Smoothing):
+    """n-grams, skip bigrams and n-grams of induced word classes, under a Gaussian prior."""
+
+    name = "maxent"
+    skip: bool = True
+    classes: int = 100
+    variance: float = 1.0
+    trainer: Any = "lbfgs"
+
+    def __post_init__(self) -> None:
+        check_bool("skip", self.skip)
+        check_int("classes", self.classes, 0, 1000)
+        check_float("variance", self.variance, 1e-3, 100)
+        if self.trainer != "lbfgs":  # loading a pipeline need not import the trainers
+            self._trainer()
+
+    def _trainer(self) -> Any:
+        from ..loglinear import get_trainer
+
+        return get_trainer(self.trainer)
+
+    def estimate(self, corpus: Corpus, order: int, prune: Sequence[int] = ()) -> Model:
+        from .maxent_objective import ChoiceObjective
+        from .word_classes import induce_classes
+
+        classes = induce_classes(corpus, self.classes)
+        count = classes.max() + 1
+        chosen = templates(order, self.skip, count > 1)
+        keys = context_keys(corpus.stream, classes, chosen)
+        words = corpus.stream[corpus.stream > BEGIN]
+        scale = self.variance * (1 if count > 1 else _VARIANCE_WITHOUT_CLASSES)
+        variances = [_OWN_VARIANCE, *(scale * template.variance for template in chosen)]
+        limits = thresholds(prune, order + 1)
+        cutoffs = [limits[len(template.distances)] for template in chosen]
+        class_cutoffs = cutoffs if count > 1 else [math.inf] * len(chosen)
+        choices = {
+            "of_class": (np.zeros(count, np.int32), np.ones(count), classes[words], class_cutoffs),
+            "of_word": (classes, np.arange(len(classes)) != BEGIN, words, cutoffs),
+        }
+        state: dict[str, Any] = {"skip": self.skip, "classes": classes}
+        for name, (groups, possible, outcomes, minima) in choices.items():
+            objective = ChoiceObjective(groups, possible, outcomes, keys, variances, minima)
+            fit = self._trainer().fit(objective, l2=1 / len(words), start=objective.start())
+            state[name] = objective.choice_state(fit.weights)
+        state["ngram_counts"] = np.array(objective.feature_counts[:order], np.int64)
+        word_counts = np.bincount(words, minlength=len(classes)).astype(np.int32)
+        return MaxEntModel(corpus.words, state, self.name, word_counts)

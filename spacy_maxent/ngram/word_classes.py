@@ -1,0 +1,106 @@
+"""Word classes under which a bigram model of classes fits best: the exchange algorithm."""
+
+import math
+
+import numpy as np
+
+from ..compiled import inline_kernel, kernel
+from .corpus import END, Corpus
+from .smoothing import counted
+from .table import histories
+
+_SWEEPS = 8
+_MIN_MEAN_SIZE = 4
+_TABULATED = 1 << 15
+
+
+def induce_classes(corpus: Corpus, count: int) -> np.ndarray:
+    """The int32 class of each word, from at most `count`. Of several, one is <s> with </s>."""
+    size = len(corpus.words)
+    count = min(count, size // _MIN_MEAN_SIZE)
+    if count < 3:
+        return np.zeros(size, np.int32)
+    unigrams, bigrams = counted(corpus, 2)
+    # Words are numbered by frequency, so this spreads the frequent ones over the classes.
+    classes = (1 + np.arange(size) % (count - 1)).astype(np.int32)
+    classes[: END + 1] = 0
+    firsts, seconds = histories(bigrams.bounds), bigrams.words
+    differ = firsts != seconds
+    owners = np.r_[firsts[differ], seconds[differ]]
+    order = np.argsort(owners, kind="stable")
+    neighbours = np.r_[seconds[differ], firsts[differ]][order]
+    sides = (order >= differ.sum()) * count  # 0 for a word that follows its owner
+    counts = np.tile(bigrams.counts[differ], 2)[order].astype(np.int64)
+    bounds = np.searchsorted(owners[order], np.arange(size + 1))
+    pairs = np.zeros((2 * count, count), np.int64)
+    np.add.at(pairs, (sides + classes[neighbours], classes[owners[order]]), counts)
+    sizes = np.bincount(classes, unigrams.counts, count).astype(np.int64)
+    values = np.arange(_TABULATED)
+    table = values * np.log(np.maximum(values, 1))
+    for _ in range(_SWEEPS):
+        _exchange(
+            bounds, neighbours, sides, counts, unigrams.counts, table, classes, pairs, sizes,
+            np.zeros(2 * count, np.int64), np.empty(count),
+        )  # fmt: skip
+    # A word never seen, as the unknown word usually is, behaves like those seen once.
+    rarest = unigrams.counts[END + 1 :] <= 1
+    unseen = np.flatnonzero(unigrams.counts[END + 1 :] == 0) + END + 1
+    classes[unseen] = np.bincount(classes[END + 1 :], rarest).argmax()
+    return np.unique(classes, return_inverse=True)[1].astype(np.int32)  # no class may be empty
+
+
+@inline_kernel
+def _x_log_x(table: np.ndarray, x: int) -> float:
+    return table[x] if x < _TABULATED else x * math.log(x)
+
+
+@kernel
+def _exchange(
+    bounds: np.ndarray,
+    neighbours: np.ndarray,
+    sides: np.ndarray,
+    counts: np.ndarray,
+    word_counts: np.ndarray,
+    table: np.ndarray,
+    classes: np.ndarray,
+    pairs: np.ndarray,
+    sizes: np.ndarray,
+    around: np.ndarray,
+    gains: np.ndarray,
+) -> None:
+    """Move each word to its best class.
+
+    `pairs[side + d, c]` counts class d on that side of class c, and `around` does so for one word.
+    """
+    count = len(sizes)
+    for word in range(END + 1, len(classes)):
+        around[:] = 0
+        for i in range(bounds[word], bounds[word + 1]):
+            around[sides[i] + classes[neighbours[i]]] += counts[i]
+        _add(pairs, around, classes[word], -1)
+        sizes[classes[word]] -= word_counts[word]
+        for c in range(count):
+            gains[c] = 2 * (
+                _x_log_x(table, sizes[c]) - _x_log_x(table, sizes[c] + word_counts[word])
+            )
+        for row in range(2 * count):
+            if around[row]:
+                for c in range(count):
+                    before = pairs[row, c]
+                    gains[c] += _x_log_x(table, before + around[row]) - _x_log_x(table, before)
+        for c in range(1, count):
+            if gains[c] > gains[classes[word]]:
+                classes[word] = c
+        _add(pairs, around, classes[word], 1)
+        sizes[classes[word]] += word_counts[word]
+
+
+@inline_kernel
+def _add(pairs: np.ndarray, around: np.ndarray, own: int, sign: int) -> None:
+    count = pairs.shape[1]
+    for other in range(count):
+        if around[other] or around[count + other]:
+            pairs[other, own] += sign * around[other]
+            pairs[count + own, other] += sign * around[other]
+            pairs[count + other, own] += sign * around[count + other]
+            pairs[own, other] += sign * around[count + other]
