@@ -21,6 +21,10 @@ def write_rows(path, rows):
     return path
 
 
+def names_in(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
 def blank():
     return spacy.blank("en", config={"nlp": {"tokenizer": {"@tokenizers": TOKENIZER}}})
 

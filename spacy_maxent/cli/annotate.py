@@ -9,7 +9,7 @@ import dataclasses
 from collections.abc import Iterator
 from typing import Any
 
-from .options import add_cluster_options, add_reader_options, reader_options
+from .options import add_cluster_options, add_reader_options, add_settings_option, reader_options
 from .terminal import table
 
 _UNTRAINED = "blank:"
@@ -21,11 +21,6 @@ _LIMITS = {
     "max_oov_rate": (float, "X", "reject a higher share of unknown words, from 0 to 1"),
     "min_confidence": (float, "X", "reject less confident labels, from 0 to 1"),
 }
-_OWN_OPTIONS = (
-    *_LIMITS,
-    *("keep_label", "filter_by", "rejected", "fields", "prefix", "per_sentence", "output_format"),
-    *("jobs", "scheduler"),
-)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("input", metavar="INPUT", help="a file, a folder, or - for standard input")
     add("output", metavar="OUTPUT", help="a .jsonl, .csv, .tsv or .txt file, also .gz; or -")
+    add_settings_option(parser, "a setting of blank:en's sentencizer, such as max_tokens=64")
 
     add = parser.add_argument_group("writing rows").add_argument
     add("--per-sentence", action="store_true", help="write a row for each sentence")
@@ -45,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("filtering").add_argument
     add("--rejected", metavar="FILE", help="where the rows that fail a filter go")
     for name, (kind, metavar, about) in _LIMITS.items():
-        add(_flag(name), type=kind, metavar=metavar, help=about)
+        add(f"--{name.replace('_', '-')}", type=kind, metavar=metavar, help=about)
     add("--keep-label", action="append", default=[], metavar="LABEL", help="can be repeated")
     add("--filter-by", action="append", default=[], metavar="NAME", help="which of two components")
 
@@ -56,26 +52,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> dict[str, Any]:
     from ..corpora import Cluster, Filter, annotate
 
-    try:
-        keep = Filter(**{f.name: getattr(args, f.name) for f in dataclasses.fields(Filter)})
-        summary = annotate(
-            _load(args.model),
-            args.input,
-            args.output,
-            rejected=args.rejected,
-            keep=keep,
-            fields=None if args.fields is None else args.fields.replace(",", " ").split(),
-            prefix=args.prefix,
-            per_sentence=args.per_sentence,
-            output_format=args.output_format,
-            cluster=Cluster(args.jobs, args.scheduler),
-            **reader_options(args),
-        )
-    except ValueError as error:
-        message = str(error)
-        for name in _OWN_OPTIONS:
-            message = message.replace(f"`{name}`", _flag(name))
-        raise ValueError(message) from error
+    keep = Filter(**{field.name: getattr(args, field.name) for field in dataclasses.fields(Filter)})
+    summary = annotate(
+        _load(args.model, dict(args.set)),
+        args.input,
+        args.output,
+        rejected=args.rejected,
+        keep=keep,
+        fields=None if args.fields is None else args.fields.replace(",", " ").split(),
+        prefix=args.prefix,
+        per_sentence=args.per_sentence,
+        output_format=args.output_format,
+        cluster=Cluster(args.jobs, args.scheduler),
+        **reader_options(args),
+    )
     return {"output": args.output, "rejected_output": args.rejected, **dataclasses.asdict(summary)}
 
 
@@ -84,7 +74,7 @@ def describe(result: dict[str, Any]) -> Iterator[str]:
     if result["empty"]:
         yield f"Empty texts: {result['empty']:,}."
     if result["resumed"]:
-        yield f"An earlier run had done {result['resumed']:,} of them."
+        yield f"An earlier run had done {result['resumed']:,} of the texts."
     added = f", adding {', '.join(result['fields'])}" if result["fields"] else ""
     yield f"Wrote {result['kept']:,} rows to {_place(result['output'])}{added}."
     if result["rejected_output"]:
@@ -96,18 +86,18 @@ def describe(result: dict[str, Any]) -> Iterator[str]:
         yield from table(["reason", "rows"], rows)
 
 
-def _load(model: str) -> Any:
-    from ..workflows.pipelines import blank_pipeline, load_pipeline
+def _load(model: str, settings: dict[str, Any]) -> Any:
+    from ..workflows.pipelines import add_component, blank_pipeline, load_pipeline
 
-    if not model.startswith(_UNTRAINED):
-        return load_pipeline(model)
-    nlp = blank_pipeline(model.removeprefix(_UNTRAINED))
-    nlp.add_pipe("maxent_sentencizer")
-    return nlp
-
-
-def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
+    if model.startswith(_UNTRAINED):
+        nlp = blank_pipeline(model.removeprefix(_UNTRAINED))
+        add_component(nlp, "sentencizer", "maxent_sentencizer", settings)
+        return nlp
+    if settings:
+        raise ValueError(
+            "`set` is for blank:en. A saved pipeline's settings are in its config.cfg."
+        )
+    return load_pipeline(model)
 
 
 def _place(output: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -18,15 +18,17 @@ from .filters import Rule
 from .long_texts import run_pipeline, text_length
 from .writing import Row, Writer, as_text
 
-# A record's text, path, line, fields, offset and own tokens. Tuples pickle several times as fast.
-Item = tuple[str, str, int, dict[str, Any], int, list[str] | None]
+# A record's text, path, line and fields; its offset if the text is a stretch of its file; and
+# itself if it is tokenized. Tuples pickle several times as fast as records.
+Item = tuple[str, str, int, dict[str, Any], int | None, Record | None]
 
 
 def as_item(record: Record) -> Item:
-    """What is annotated. The labels, sentences and tags of the file itself take no part."""
-    text, path, line, offset = record.text, record.path, record.line, record.offset
+    """What is annotated. A file's own labels, sentences and tags take no part, as a rule."""
+    text, path, line = record.text, record.path, record.line
     fields = record.fields or {"path": path, "line": line, "text": text}
-    return text, path, line, fields, offset, record.words if record.tokenized else None
+    offset = None if record.fields or record.doc is not None else record.offset
+    return text, path, line, fields, offset, record if record.tokenized else None
 
 
 @dataclass(frozen=True)
@@ -73,11 +75,13 @@ class Annotator:
             yield Passage(doc, text), Row(text, fields)
             return
         shared, column = self._for_sentences(fields)
-        found = list(sentences(doc, text))
+        found, previous = list(sentences(doc, text)), 0
         # A filter accounts for every row, so an empty text goes to the rejected ones.
         for span, start, end in found or ([(doc[:0], 0, 0)] if self.rules else []):
-            sentence = text[start:end]
-            yield Passage(span, text, offset), Row(sentence, shared | {column: sentence})
+            if offset is not None:
+                shared["line"] += text.count("\n", previous, start)
+            sentence, previous = text[start:end], start
+            yield Passage(span, text, offset or 0), Row(sentence, shared | {column: sentence})
 
     def _for_sentences(self, fields: dict[str, Any]) -> tuple[dict[str, Any], str]:
         """The fields less copies of the whole text, and the one that holds a sentence."""
@@ -102,9 +106,10 @@ class Annotator:
 
 
 def _tokenize(nlp: Language, item: Item) -> Doc:
-    text, path, line, _, _, words = item
-    if words is not None:
-        return next(make_docs(nlp, [Record(text, words=words, tokenized=True)]))
+    text, path, line, _, _, tokenized = item
+    if tokenized is not None:
+        # Its tokens and sentences are kept, as they are in training.
+        return next(make_docs(nlp, [replace(tokenized, tags=None, pos=None, entities=None)]))
     doc = nlp.tokenizer(text)
     if text_length(doc) != len(text):
         raise fault(

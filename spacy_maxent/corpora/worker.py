@@ -10,9 +10,9 @@ from spacy.language import Language
 
 _BATCH_BYTES = 1 << 19
 _BATCH_ITEMS = 2000
-# Nothing is cached inside a memory zone, which makes tokenizing several times slower. So a worker
+# Nothing is cached inside a memory zone, which makes tokenizing slower. So a worker
 # first lets the vocabulary learn the common words, and uses zones once it reaches either limit.
-_LASTING_STRINGS = 150_000
+_LASTING_STRINGS = 50_000
 _LASTING_BYTES = 64 << 20
 
 Job = Callable[[Language, list[Any]], Any]

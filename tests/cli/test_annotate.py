@@ -5,7 +5,7 @@ import sys
 import time
 
 import pytest
-from corpus_runs import DEV, TRAIN, read_rows, splitter, trained
+from corpus_runs import DEV, TRAIN, names_in, read_rows, splitter, trained
 
 from spacy_maxent.cli import main
 from spacy_maxent.corpora import annotate
@@ -53,16 +53,14 @@ def test_a_named_pipe_is_written_to_and_not_replaced(tmp_path):
 
 def test_a_killed_run_leaves_no_output_or_worker_and_is_continued(tmp_path):
     data = TRAIN.read_bytes() * (6_000_000 // TRAIN.stat().st_size)
-    output, progress = tmp_path / "out.jsonl", tmp_path / ".out.jsonl.resume"
+    output = tmp_path / "out.jsonl"
     command = [*COMMAND, "blank:en", "-", output, "--format", "jsonl", "--json"]
     with subprocess.Popen([*command, "--jobs", "2"], stdin=subprocess.PIPE) as run:
-        run.stdin.write(data)  # and no end, so the run cannot finish
+        run.stdin.write(data)  # more than is read ahead, and no end
         run.stdin.flush()
-        deadline = time.monotonic() + 120
-        while progress.stat().st_size < 1_100_000 and time.monotonic() < deadline:
-            time.sleep(0.05)
         workers = psutil.Process(run.pid).children()
         run.kill()
+    deadline = time.monotonic() + 30
     while any(map(is_alive, workers)) and time.monotonic() < deadline:
         time.sleep(0.05)
     assert workers and not any(map(is_alive, workers)) and not output.exists()
@@ -70,7 +68,7 @@ def test_a_killed_run_leaves_no_output_or_worker_and_is_continued(tmp_path):
     done = subprocess.run(command, input=data, capture_output=True, check=True)
     result = json.loads(done.stdout)
     assert 0 < result["resumed"] < result["rows"]
-    assert os.listdir(tmp_path) == [output.name]
+    assert names_in(tmp_path) == [output.name]
     annotate(splitter(), TRAIN, once := tmp_path / "once.jsonl")
     assert output.read_bytes() == once.read_bytes() * (len(data) // TRAIN.stat().st_size)
 

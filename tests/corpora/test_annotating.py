@@ -3,11 +3,10 @@ import csv
 import gzip
 import json
 import lzma
-import os
 import sys
 
 import pytest
-from corpus_runs import DEV, TRAIN, blank, read_rows, splitter, trained, write_rows
+from corpus_runs import DEV, TRAIN, blank, names_in, read_rows, splitter, trained, write_rows
 from spacy.language import Language
 from spacy.tokens import Span
 from spacy.training import Example
@@ -39,7 +38,7 @@ def test_rows_keep_their_order_and_fields_and_gain_the_pipelines_answers(out):
         assert [after["predicted_label"]] == list(doc._.maxent_labels)
         assert after["confidence"] == max(after["label_scores"].values())
     assert (summary.rows, summary.kept, summary.rejected) == (len(given), len(given), 0)
-    assert os.listdir(out.parent) == [out.name]
+    assert names_in(out.parent) == [out.name]
 
 
 @pytest.mark.parametrize("format", ["text", "paragraphs", "lines"])
@@ -51,6 +50,7 @@ def test_sentence_offsets_index_the_file(tmp_path, out, format):
     expected = ["Café 😀 opens today.", "It is small.", "Dr. Lee came.", "She left early."]
     assert [row["text"] for row in rows] == expected
     assert [text[row["start"] : row["end"]] for row in rows] == expected
+    assert [row["line"] for row in rows] == [1, 1, 4, 4]
 
 
 def test_sentence_rows_hold_no_copy_of_the_whole_text(tmp_path, out):
@@ -76,7 +76,7 @@ def test_a_field_of_the_input_is_never_overwritten(tmp_path, out):
     source = write_rows(tmp_path / "in.jsonl", [{"text": "Hi."}, {"text": "Hi.", "confidence": 3}])
     with pytest.raises(ValueError, match="line 2: the field 'confidence'.*`prefix`"):
         annotate(trained(), source, out)
-    assert os.listdir(tmp_path) == [source.name]
+    assert names_in(tmp_path) == [source.name]
     annotate(trained(), source, out, prefix="new_", fields=["confidence"])
     assert list(read_rows(out)[1]) == ["text", "confidence", "new_confidence"]
 
@@ -201,7 +201,7 @@ def test_tags_and_entities_are_written(tmp_path, out):
 def test_mistaken_options_are_refused(out, options, message):
     with pytest.raises(ValueError, match=message):
         annotate(trained(), DEV, out, **options)
-    assert not os.listdir(out.parent)
+    assert not names_in(out.parent)
 
 
 def test_a_pipeline_that_lacks_what_is_asked_is_refused(out):

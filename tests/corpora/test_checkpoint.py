@@ -2,7 +2,7 @@ import os
 import sqlite3
 
 import pytest
-from corpus_runs import DEV, blank, read_rows, splitter, write_rows
+from corpus_runs import DEV, blank, names_in, read_rows, splitter, write_rows
 
 from spacy_maxent.corpora import annotate
 
@@ -25,7 +25,7 @@ def resumed_rows(nlp, source, output, **options):
     fresh = output.with_name("fresh.jsonl")
     annotate(nlp, source, fresh, **options)
     assert output.read_bytes() == fresh.read_bytes()
-    assert sorted(os.listdir(output.parent)) == ["fresh.jsonl", "in.jsonl", "out.jsonl"]
+    assert names_in(output.parent) == ["fresh.jsonl", "in.jsonl", "out.jsonl"]
     return summary.resumed
 
 
