@@ -182,7 +182,7 @@ commands:
   - name: package
     help: Build the pipeline's wheel and this plugin's in packages/
     script:
-      - python scripts/package.py ${vars.pipeline} packages ${vars.name} ${vars.version}
+      - python -m scripts.package ${vars.pipeline} packages ${vars.name} ${vars.version}
     deps: ["${vars.pipeline}"]
 
   - name: convert-public-tags

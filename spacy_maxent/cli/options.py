@@ -1,6 +1,7 @@
 """The options that several commands share."""
 
 import argparse
+import json
 from typing import Any
 
 
@@ -66,6 +67,30 @@ def reader_options(args: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value is not None}
 
 
+def add_settings_option(parser: argparse.ArgumentParser, about: str) -> None:
+    """`dict(args.set)` is then a component's config."""
+    parser.add_argument(
+        "--set",
+        metavar="NAME=VALUE",
+        type=_setting,
+        action="append",
+        default=[],
+        help=f"{about}; may be repeated",
+    )
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"write NAME=VALUE, such as order=3, not {text!r}")
+    # People who know the settings from Python spell these as Python does.
+    literal = {"True": "true", "False": "false", "None": "null"}.get(value, value)
+    try:
+        return name.strip(), json.loads(literal)
+    except ValueError:
+        return name.strip(), value
+
+
 def add_cluster_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("spreading the work").add_argument
     add("--jobs", metavar="N", type=int, default=1, help="processes on this machine (default: 1)")
@@ -85,7 +110,7 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
 
 def as_flags(message: str, args: argparse.Namespace) -> str:
     """A message of the library, with each of the command's options named as its flag."""
-    for name in vars(args):
+    for name in vars(args).keys() - dict(getattr(args, "set", ())).keys():
         flag = (
             _READER_OPTIONS[name][0] if name in _READER_OPTIONS else f"--{name.replace('_', '-')}"
         )

@@ -1,11 +1,10 @@
 """Train one component, score it on unseen text, and save an ordinary spaCy pipeline."""
 
 import argparse
-import json
 from collections.abc import Iterator
 from typing import Any
 
-from .options import add_cluster_options, add_reader_options, reader_options
+from .options import add_cluster_options, add_reader_options, add_settings_option, reader_options
 from .results import add_file_options, check_files, write_files
 from .scores import describe_scores
 
@@ -26,14 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=0.2,
         help="the share of DATA to score on (default: 0.2); 0 trains once and scores nothing",
     )
-    add(
-        "--set",
-        metavar="NAME=VALUE",
-        type=_setting,
-        action="append",
-        default=[],
-        help="a setting of the component, such as order=3; may be repeated",
-    )
+    add_settings_option(parser, "a setting of the component, such as order=3")
     add("--lang", help="the language of a new pipeline (default: en)")
     add("--add-to", metavar="MODEL", help="start from this pipeline, which may be MODEL_DIR")
     add("--name", help="the component's name in the pipeline (default: its factory's)")
@@ -41,18 +33,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_file_options(parser)
     add_cluster_options(parser)
     add_reader_options(parser)
-
-
-def _setting(text: str) -> tuple[str, Any]:
-    name, equals, value = text.partition("=")
-    if not equals:
-        raise argparse.ArgumentTypeError(f"write NAME=VALUE, such as order=3, not {text!r}")
-    # A project.yml gives its variables as Python spells them.
-    literal = {"True": "true", "False": "false", "None": "null"}.get(value, value)
-    try:
-        return name.strip(), json.loads(literal)
-    except ValueError:
-        return name.strip(), value
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:

@@ -143,7 +143,7 @@ def _zipf(points: list[Point]) -> Chart:
     ranks, most = points[-1][0], points[0][1]
     last = min(ranks, most)
     return Chart(
-        "Word frequencies, beside Zipf's law",
+        "Training words, beside Zipf's law",
         Axis("rank", 1, ranks, is_log=True, min_step=1),
         Axis("occurrences", 1, most, is_log=True, min_step=1),
         dots=[(rank, count, 2) for rank, count in points if count],

@@ -19,7 +19,8 @@ def as_view(explanation: Any) -> dict[str, Any]:
     return {
         "subject": None if has_words else explanation.text,
         "label": getattr(explanation, "label", "sentence start"),
-        "probability": getattr(explanation, "probability", None),
+        "rival": getattr(explanation, "rival", None),
+        "probability": explanation.probability,
         "reason": None if reason == "model" else reason,
         "words": by_weight(_weighted_words(explanation), BLUE, ORANGE) if has_words else [],
         "features": sorted(features, key=lambda feature: -abs(feature[1]))[:_MAX_FEATURES],

@@ -20,18 +20,19 @@ from .held_out import HeldOut
 from .history import Fingerprint
 from .pipelines import add_component
 from .scoring import Result
+from .tasks import FACTORIES, has_annotation
 
 _MAX_HELD_OUT_TEXTS = 2_000
 _MAX_HELD_OUT_CHARACTERS = 1_000_000  # for a language model
 # A language model's text is kept for a second fit only up to here. Beyond it, the held-out part is
 # at most 2% of the whole.
 _MAX_REFIT_CHARACTERS = 50 * _MAX_HELD_OUT_CHARACTERS
-# What a task learns from: the field of a record, and where a file holds it.
-_ANNOTATIONS = {
-    "sentencizer": (("sents",), 'sentences. Give one a line, CoNLL-U, or JSONL with "sents"'),
-    "tagger": (("tags", "pos"), "tags. Give CoNLL-U, or a .spacy file with tags"),
-    "ner": (("entities",), "entities. Give an IOB file, or a .spacy file with entities"),
-    "textcat": (("labels",), "labels. Set `label_column`, or give one folder per label"),
+_MISSING = {
+    "sentencizer": 'sentences. Give one a line, CoNLL-U, or JSONL with "sents"',
+    "tagger": "tags. Give CoNLL-U, or a .spacy file with tags",
+    "ner": "entities. Give an IOB file, or a .spacy file with entities",
+    "textcat": "labels. Set `label_column`, or give one folder per label",
+    "lm": "texts",
 }
 
 
@@ -62,6 +63,11 @@ class Fitting:
                 raise ValueError(f"The dev set has nothing that {self.name} can be scored on.")
 
 
+def check_annotations(task: str, records: list[Record], path: str | Path) -> None:
+    if not any(has_annotation(task, record) for record in records):
+        raise NoLabelsError(f"{path} has no {_MISSING[task if records else 'lm']}.")
+
+
 def fit_on_annotations(
     fitting: Fitting, data: str | Path, options: dict[str, Any], settings: dict[str, Any]
 ) -> None:
@@ -69,9 +75,7 @@ def fit_on_annotations(
     nlp, task = fitting.nlp, fitting.task
     held_out = HeldOut[Record](fitting.held_out, _MAX_HELD_OUT_TEXTS)
     records, labels = read_whole(fitting.fingerprint.reading(read_records(data, **options)))
-    fields, advice = _ANNOTATIONS[task]
-    if not any(getattr(record, name) for record in records for name in fields):
-        raise NoLabelsError(f"{data} has no {advice}.")
+    check_annotations(task, records, data)
     if task == "textcat" and "multilabel" not in settings and _is_multilabel(records):
         add_component(nlp, task, fitting.name, settings | {"multilabel": True})
     component, start = fitting.component, fitting.component.model
@@ -120,10 +124,8 @@ def fit_on_text(
     """Train a language model on a stream."""
     lm = fitting.component
     source = lm.units.attribute.source
-    if source not in ("ORTH", "NORM") and not any(
-        "token.is_sent_start" not in fitting.nlp.get_pipe_meta(name).assigns
-        for name in fitting.nlp.pipe_names[: fitting.nlp.pipe_names.index(fitting.name)]
-    ):
+    earlier = {getattr(component, "factory", None) for component in lm.earlier_components()}
+    if source not in ("ORTH", "NORM") and earlier <= {FACTORIES["sentencizer"]}:
         raise ValueError(f"Nothing in the pipeline sets {source}. Name one that does in `add_to`.")
     items: Iterable[Any]
     if source == "ORTH" and all(file.format == "tokens" for file in list_files(data, **options)):

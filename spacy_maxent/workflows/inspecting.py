@@ -1,6 +1,7 @@
 """What a pipeline holds, and what its components have learned."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,9 @@ from spacy.language import Language
 
 from ..settings import check_int
 from .history import history_of, training_report
+from .score_perplexity import zipf_points
 from .scoring import Result
 from .tasks import tasks_of
-
-_ZIPF_POINTS = 200
 
 
 def inspect(nlp: Language, *, components: Sequence[str] = (), top: int = 10) -> Result:
@@ -65,10 +65,9 @@ def _sentence_model(model: Any, top: int) -> Result:
 
 
 def _language_model(lm: Any, top: int) -> Result:
-    frequencies = list(lm.word_frequencies().items())
-    ranks = np.geomspace(1, len(frequencies), _ZIPF_POINTS) if frequencies else np.empty(0)
+    frequencies = lm.word_frequencies()
     return lm.summary() | {
         "percentiles": list(lm.percentiles.values()),
-        "top_words": [list(pair) for pair in frequencies[:top]],
-        "zipf": [[rank, frequencies[rank - 1][1]] for rank in sorted(set(map(round, ranks)))],
+        "top_words": [list(pair) for pair in islice(frequencies.items(), top)],
+        "zipf": zipf_points(frequencies),
     }

@@ -18,6 +18,7 @@ _SAMPLE_TOKENS = 80
 # The samples are chosen among this many random texts, since the bands are known only at the end.
 _RESERVOIR = 500
 _BINS = 40
+_ZIPF_POINTS = 200
 
 
 class PerplexityScorer(Scorer):
@@ -65,6 +66,7 @@ class PerplexityScorer(Scorer):
             "oov_rate": self._unknown / self._units,
             "percentiles": percentiles,
             "histogram": _histogram(found[np.isfinite(found)]),
+            "zipf": zipf_points(self.component.word_frequencies()),
             "bands": self._bands(found, percentiles),
         }
 
@@ -92,6 +94,13 @@ class PerplexityScorer(Scorer):
         words += [["…", None]] * (len(doc) > _SAMPLE_TOKENS)
         text = "".join(word for word, _ in words)
         return where | {"perplexity": perplexity, "text": text, "surprisals": words}
+
+
+def zipf_points(frequencies: dict[str, int]) -> list[list[int]]:
+    """Ranks that are evenly spaced on a log scale, each with its word's count."""
+    counts = list(frequencies.values())
+    ranks = np.geomspace(1, len(counts), _ZIPF_POINTS).tolist() if counts else []
+    return [[rank, counts[rank - 1]] for rank in sorted(set(map(round, ranks)))]
 
 
 def _histogram(perplexities: np.ndarray) -> Result:

@@ -15,6 +15,12 @@ from .scoring import (
     headline,
     span_in_context,
 )
+from .tasks import has_annotation
+
+
+def _view(record: Record) -> View:
+    """Text that has no spacing of its own is not what a sentencizer reads."""
+    return "sentences" if record.tokenized else "tokens"
 
 
 class TagScorer(Scorer):
@@ -27,7 +33,7 @@ class TagScorer(Scorer):
         self._mistakes = {"pos": Worst(), "tag": Worst()}
 
     def view(self, record: Record) -> View | None:
-        return "tokens" if any(record.pos or ()) or any(record.tags or ()) else None
+        return _view(record) if has_annotation("tagger", record) else None
 
     def add(self, case: Case) -> None:
         assert case.gold is not None
@@ -76,7 +82,7 @@ class EntityScorer(Scorer):
         self._runs = 0
 
     def view(self, record: Record) -> View | None:
-        return "tokens" if record.entities is not None and record.words else None
+        return _view(record) if has_annotation("ner", record) else None
 
     def add(self, case: Case) -> None:
         record, doc, reference = case

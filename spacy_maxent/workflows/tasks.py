@@ -7,7 +7,7 @@ from typing import Any
 
 from spacy.language import Language
 
-from ..formats import list_files
+from ..formats import Record, list_files
 from ..formats.decoding import split_lines
 
 # In pipeline order: each may use what those before it set.
@@ -32,6 +32,19 @@ def tasks_of(nlp: Language, wanted: Sequence[str] = ()) -> dict[str, str]:
         if name not in tasks and name not in tasks.values():
             raise ValueError(f"There is no component {name!r}. Choose from {', '.join(tasks)}.")
     return {name: task for name, task in tasks.items() if not wanted or {name, task} & {*wanted}}
+
+
+def has_annotation(task: str, record: Record) -> bool:
+    """Whether a record holds answers of the kind that a task gives."""
+    if task == "textcat":
+        return record.labels is not None
+    if task == "sentencizer":
+        return bool(record.sents)
+    if task == "tagger":
+        return any(record.pos or ()) or any(record.tags or ())
+    if task == "ner" and record.doc is not None:  # which may be annotated only in part
+        return bool(record.words) and record.doc.has_annotation("ENT_IOB")
+    return task == "lm" or record.entities is not None
 
 
 def reading_options(tasks: set[str], path: str | Path, options: dict[str, Any]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from ..corpora import Cluster
 from ..formats import read_records
 from ..formats.records import STANDARD_INPUT
 from ..settings import check_choice
-from .fitting import Fitting, fit_on_annotations, fit_on_text, import_arpa
+from .fitting import Fitting, check_annotations, fit_on_annotations, fit_on_text, import_arpa
 from .history import set_history
 from .pipelines import (
     add_component,
@@ -61,6 +61,7 @@ def train(
     dev_records = None
     if dev is not None:  # read first, so that a fault in it shows before the long work
         dev_records = list(read_records(dev, **reading_options({task}, dev, options)))
+        check_annotations(task, dev_records, dev)
     fitting = Fitting(nlp, task, name, dev_records, held_out if dev is None else 0)
     if is_arpa:
         import_arpa(fitting, data)
