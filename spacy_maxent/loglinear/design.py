@@ -13,10 +13,12 @@ from numpy.typing import ArrayLike
 from ..compiled import map_threads
 from . import products
 from .pairs import Pairs
-from .vectors import Array, even, map_ranges, take_ranges
+from .vectors import Array, even, for_kernel, map_ranges, take_ranges
 
 # Multiplications in one task: enough to pay for handing it to a thread.
 _TASK_SIZE = 2**21
+# Training takes squares of values in float32, and powers of those.
+_LARGEST_VALUE = 1e12
 
 
 class Design(ABC):
@@ -61,19 +63,21 @@ class SparseDesign(Design):
         ids = np.asarray(ids)
         if ids.size and (ids.dtype.kind not in "iu" or ids.min() < 0 or ids.max() >= n_features):
             raise ValueError(f"Feature ids must be whole numbers from 0 to {n_features - 1}.")
-        self.starts = np.require(starts, np.int64, "CW")
-        self.ids = np.require(
-            ids.view(np.uint32) if ids.dtype == np.int32 else ids, np.uint32, "CW"
-        )
-        self.values = np.require([] if values is None else values, np.float32, "CW")
+        self.starts = for_kernel(starts, np.int64)
+        self.ids = for_kernel(ids.view(np.uint32) if ids.dtype == np.int32 else ids, np.uint32)
+        with np.errstate(over="ignore"):
+            self.values = for_kernel([] if values is None else values, np.float32)
         self.n_events, self.n_features = self.starts.size - 1, int(n_features)
         bounded = self.starts.ndim == ids.ndim == 1 and self.starts.size and self.starts[0] == 0
         if not bounded or self.starts[-1] != ids.size or (np.diff(self.starts) < 0).any():
             raise ValueError("`starts` must rise from 0 to the number of feature ids.")
         if values is not None and self.values.shape != ids.shape:
             raise ValueError("Give one value for each feature id.")
-        if not np.isfinite(self.values).all():
-            raise ValueError("Feature values must be finite. Replace NaN and infinity.")
+        if not max(-self.values.min(initial=0), self.values.max(initial=0)) <= _LARGEST_VALUE:
+            raise ValueError(
+                f"Feature values must be finite, and within ±{_LARGEST_VALUE:g}. "
+                "Replace NaN and infinity, and scale down the large ones."
+            )
 
     @classmethod
     def from_table(cls, ids: Array, n_features: int) -> "SparseDesign":

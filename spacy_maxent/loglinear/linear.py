@@ -15,7 +15,7 @@ from .objective import Line, Objective
 from .pairs import Pairs
 from .preconditioner import Preconditioner, centred, step_scales
 from .scaling import sweep_columns
-from .vectors import Array, add_scaled, map_ranges
+from .vectors import Array, add_scaled, for_kernel, map_ranges
 
 # Scores in one task.
 _TASK_SIZE = 2**17
@@ -30,6 +30,11 @@ class LinearModel:
     pairs: Pairs
     weights: Array  # [pairs]
     intercepts: Array  # [labels], zeros if none were fitted
+
+    def __post_init__(self) -> None:
+        self.pairs.check(self.pairs.n_features, len(self.intercepts))
+        if self.weights.shape != (len(self.pairs),):
+            raise ValueError(f"Give one weight for each of the {len(self.pairs)} pairs.")
 
     def dense(self) -> Array:
         """The weights as a [features, labels] matrix."""
@@ -112,14 +117,14 @@ class LinearObjective(Objective):
 
     def model(self, weights: Array) -> LinearModel:
         """The model that a trainer's flat weights stand for."""
-        if weights.shape != (self.size,):
-            raise ValueError(f"Give {self.size} weights, not an array of shape {weights.shape}.")
-        own, intercepts = np.split(np.require(weights, self.dtype, "CW"), [len(self.pairs)])
+        self._check_size(weights)
+        own, intercepts = np.split(for_kernel(weights, self.dtype), [len(self.pairs)])
         if not self.n_intercepts:
             intercepts = np.zeros(self.shape[1], self.dtype)
         return LinearModel(self.pairs, own, intercepts)
 
     def evaluate(self, weights: Array, gradient: Array) -> float:
+        self._check_size(gradient)
         self._multiply(weights, self._scores)
         if self.offsets is not None:
             self._scores += self.offsets
@@ -240,7 +245,12 @@ class LinearObjective(Objective):
         self._multiply(np.ones(self.size, self.dtype), totals)
         return totals
 
+    def _check_size(self, weights: Array) -> None:
+        if weights.shape != (self.size,):
+            raise ValueError(f"Give {self.size} weights, not an array of shape {weights.shape}.")
+
     def _multiply(self, weights: Array, out: Array) -> None:
+        self._check_size(weights)
         self.design.scores(self.pairs, weights, out)
         if self.n_intercepts:
             out += weights[len(self.pairs) :]

@@ -59,7 +59,7 @@ class Pairs:
         new_counts = np.where(is_full, self.n_labels, counts)
         in_full = np.repeat(is_full, new_counts)
         labels = np.empty(len(in_full), np.uint16)
-        labels[in_full] = Pairs.all(np.count_nonzero(is_full), self.n_labels).labels
+        labels[in_full] = Pairs.all(int(is_full.sum()), self.n_labels).labels
         labels[~in_full] = self.labels[np.repeat(~is_full, counts)]
         return Pairs(np.concatenate([[0], np.cumsum(new_counts)]), labels, self.n_labels)
 

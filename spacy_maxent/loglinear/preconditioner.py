@@ -39,8 +39,16 @@ def centred(scales: Array, means: Array, labels: Array) -> Preconditioner:
     def apply(gradient: Array, out: Array) -> None:
         def apply_range(start: int, stop: int) -> Array:
             shifts = np.zeros(n_labels)
-            parts = (array[start:stop] for array in (scales, means, labels, gradient, out))
-            _centre(*parts, gradient[size:], shifts)
+            own = slice(start, stop)
+            _centre(
+                scales[own],
+                means[own],
+                labels[own],
+                gradient[own],
+                out[own],
+                gradient[size:],
+                shifts,
+            )
             return shifts
 
         out[size:] = scales[size:] * gradient[size:] - sum(map_ranges(apply_range, size))

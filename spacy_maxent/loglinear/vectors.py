@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ..compiled import map_threads, vector_kernel
 
@@ -28,6 +28,11 @@ def map_ranges(
 def even(tasks: int) -> int:
     """One task, or an even number: two threads need as long for three as for four."""
     return tasks + tasks % 2 if tasks > 1 else 1
+
+
+def for_kernel(values: ArrayLike, dtype: DTypeLike) -> Array:
+    """Contiguous and writable, so that each kernel is compiled for one kind of array."""
+    return np.require(values, dtype, ["C", "W"])
 
 
 def take_ranges(starts: Array, chosen: Array) -> tuple[Array, Array]:

@@ -47,7 +47,7 @@ class History:
         if self.order:
             scale = self._recurse(on_gradient, shares)
         factors = np.append(-shares, -scale).astype(scaled.dtype)
-        map_ranges(lambda *part: _combine(*part, rows, factors, scaled), scaled.size)
+        map_ranges(lambda start, stop: _combine(start, stop, rows, factors, scaled), scaled.size)
 
     def _recurse(self, on_gradient: Array, shares: Array) -> float:
         """Write each row's share of the inverse Hessian times the gradient. Returns M g's share."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -39,8 +40,10 @@ def _smooth_steps(search: Search, history: History) -> Iterator[None]:
     while True:
         precondition(gradient, direction)
         if history.order:
-            vectors = gradient, change, direction, scaled, history.rows[history.order[-1], 1]
-            map_ranges(lambda *part: _differences(*part, *vectors), gradient.size)  # noqa: B023
+            newest = history.rows[history.order[-1], 1]
+            map_ranges(
+                partial(_differences, gradient, change, direction, scaled, newest), gradient.size
+            )
         else:
             np.copyto(scaled, direction)
         history.direction(gradient, change, direction)
@@ -57,7 +60,7 @@ def _smooth_steps(search: Search, history: History) -> Iterator[None]:
 
 @vector_kernel
 def _differences(
-    start: int, stop: int, gradient: Array, change: Array, scaled: Array, last: Array, out: Array
+    gradient: Array, change: Array, scaled: Array, last: Array, out: Array, start: int, stop: int
 ) -> None:
     """`change` goes from the last gradient to y, `out` gets M y, and `last` the new M g."""
     for index in range(np.uint64(start), np.uint64(stop)):

@@ -51,7 +51,9 @@ class Search:
         """
         size = self.penalised.stop
         vectors = self.weights, self.gradient, direction
-        parts = map_ranges(lambda *part: _measure(*part, size, *vectors), direction.size)
+        parts = map_ranges(
+            lambda start, stop: _measure(start, stop, size, *vectors), direction.size
+        )
         first_slope, squares, cross, length = map(sum, zip(*parts, strict=True))
         if not first_slope < 0:
             return 0.0
@@ -67,7 +69,8 @@ class Search:
         if found.step:
             line.accept(self.gradient)
             map_ranges(
-                lambda *part: _advance(*part, size, *vectors, found.step, self.l2), direction.size
+                lambda start, stop: _advance(start, stop, size, *vectors, found.step, self.l2),
+                direction.size,
             )
             self.value, self.last_step = found.value, found.step
         return found.step
