@@ -35,10 +35,16 @@ class Units:
                 f"Lines of text have no {self.attribute.source}. Train on Docs, or set `attr` to "
                 "one that depends only on a token's text, such as ORTH or LOWER."
             )
-        sentences, normalize = map(str.split, lines), self.attribute.function
+        sentences, normalize = map(_split_line, lines), self.attribute.function
         if self.unit == "token":
             return encode(sentences, normalize)
         return encode(" ".join(normalize(w) or " " for w in words) for words in sentences)
+
+
+def _split_line(line: str) -> list[str]:
+    """Files made for other toolkits may have the sentence markers written out."""
+    words = line.split()
+    return words[1:-1] if words and words[0] == "<s>" and words[-1] == "</s>" else words
 
 
 class Layout(NamedTuple):

@@ -2,12 +2,13 @@ import lzma
 import math
 import multiprocessing
 import pickle
+import runpy
 from collections import Counter
 
 import numpy as np
 import pytest
 import spacy
-from shared_data import DATA, needs_data
+from shared_data import DATA, ROOT, needs_data
 from spacy.tokens import Doc
 from spacy.training import Example
 
@@ -102,7 +103,7 @@ def test_gold_stands_in_for_an_untrained_network():
 
 @pytest.mark.parametrize("config", [{}, {"attr": "LOWER", "min_count": 2}, {"unit": "character"}])
 def test_lines_docs_and_shards_give_one_model(config):
-    nlp, lm = pipeline(lines=["", *LINES, " \n"], **config)
+    nlp, lm = pipeline(lines=["", f"<s> {LINES[0]} </s>\r\n", *LINES[1:], " \n"], **config)
     expected = lm.to_bytes()
     docs = [nlp.make_doc(line) for line in LINES]
     assert lm.fit(iter(docs)).to_bytes() == expected
@@ -297,3 +298,8 @@ def test_penn_treebank_perplexity_is_kenlms(order, expected):
     nlp, lm = pipeline(lines=train, order=order)
     docs = lm.pipe(Doc(nlp.vocab, line.split()) for line in test)
     assert round(lm.score(Example(doc, doc) for doc in docs)["perplexity"], 2) == expected
+
+
+def test_the_noisy_channel_example_mends_most_errors():
+    before, after = runpy.run_path(str(ROOT / "examples/noisy_channel.py"))["main"](40)
+    assert after < before / 4
