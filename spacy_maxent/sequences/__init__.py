@@ -1,0 +1,1 @@
+"""The sequence labeller behind the tagger and the entity recognizer."""

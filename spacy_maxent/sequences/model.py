@@ -1,0 +1,170 @@
+"""The sequence labeller: p(label | previous label, words), and the likeliest path under it."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from ..features.lexicon import FIRST_VALUE
+from ..features.space import FeatureSpace
+from ..loglinear import LinearModel, Pairs, SparseDesign
+from ..storage import State, checked_array, checked_strings, require
+from .viterbi import Limits, Transitions, best_path
+from .words import ANY_LABEL, PREVIOUS, Batch, Tables, sequence_context
+
+MAX_LABELS = 2000
+# The label of a word that has none.
+MISSING = -1
+# Scores that are decoded at once, so that a long Doc needs little memory.
+_CHUNK_SCORES = 2**17
+_WEIGHTS = (-1e6, 1e6)
+
+
+@dataclass(frozen=True)
+class LabelExplanation:
+    """Why a token has its label and not the `rival`, the likeliest of the others.
+
+    `probability` is that of `label` after `previous`. `features`, the strongest first, add up to
+    the log odds of `label` against `rival`.
+    """
+
+    text: str
+    label: str
+    probability: float
+    previous: str
+    rival: str
+    features: list[tuple[str, float]]
+
+
+class Labeller:
+    """`linear` has a row for each feature of `space`, and then one for each of `keys`.
+
+    A feature that reads the previous label has its weights in those later rows, under the keys
+    feature * (labels + 1) + previous. Before a sentence, `previous` is the number of labels.
+    """
+
+    def __init__(
+        self,
+        labels: list[str],
+        tables: Tables,
+        space: FeatureSpace,
+        keys: np.ndarray,
+        linear: LinearModel,
+        report: dict[str, Any],
+    ) -> None:
+        self.labels, self.tables, self.space = labels, tables, space
+        self.keys, self.linear, self.report = keys, linear, report
+        self.chained = chained_templates(space)
+        self.transitions = Transitions.of(linear, keys)
+
+    def decode(self, batch: Batch, limits: Limits) -> np.ndarray:
+        """The label of each word, on the likeliest path through its sentence."""
+        bounds, n_words = batch.words.bounds, len(batch.opens)
+        cuts = bounds[bounds.searchsorted(np.arange(0, n_words, _CHUNK_SCORES // len(self.labels)))]
+        path = np.empty(n_words, np.int64)
+        for start, stop in pairwise(dict.fromkeys([*cuts.tolist(), n_words])):
+            ids = feature_ids(self.space, batch, np.arange(start, stop))
+            path[start:stop] = best_path(
+                self._scores(ids),
+                ids[:, self.chained],
+                batch.opens[start:stop],
+                self.transitions,
+                limits._replace(choices=limits.choices[start:stop]),
+            )
+        return path
+
+    def explain(self, batch: Batch, path: np.ndarray, word: int, text: str) -> LabelExplanation:
+        label, previous = path[word], previous_labels(path, batch.opens, len(self.labels))[word]
+        ids = feature_ids(self.space, batch, np.array([word]))[0]
+        keys = transition_keys(ids[None, self.chained], previous[None], len(self.labels))[0]
+        found = np.flatnonzero(np.isin(self.keys, keys))
+        plain = ids[~self.chained & (ids >= 0)]
+        rows = np.concatenate([plain, len(self.space) + found])
+        features = np.concatenate([plain, self.keys[found] // (len(self.labels) + 1)])
+        pairs, weights = self.linear.pairs, self.linear.weights
+        terms = np.vstack(
+            [self.linear.intercepts, *(pairs.part(row, row + 1).to_dense(weights) for row in rows)],
+            dtype=np.float64,
+        )
+        scores = terms.sum(axis=0)
+        rival = np.where(np.arange(len(scores)) == label, -np.inf, scores).argmax()
+        before = [*self.labels, "<edge>", "<unknown>"][previous]
+        names = ["intercept", *(self.space.name(i).replace(ANY_LABEL, before) for i in features)]
+        named = zip(names, (terms[:, label] - terms[:, rival]).tolist(), strict=True)
+        probability = float(np.exp(scores[label] - np.logaddexp.reduce(scores)))
+        ranked = sorted((term for term in named if term[1]), key=lambda term: -abs(term[1]))
+        return LabelExplanation(
+            text, self.labels[label], probability, before, self.labels[rival], ranked
+        )
+
+    def to_state(self) -> State:
+        return {
+            "labels": self.labels,
+            # Lists, because a word could be any key, even one that the file format reserves.
+            "tables": {
+                name: {"words": list(table), "values": list(table.values())}
+                for name, table in self.tables.items()
+            },
+            "space": self.space.to_state(),
+            "keys": self.keys,
+            "pair_counts": np.diff(self.linear.pairs.starts).astype(np.uint16),
+            "pair_labels": self.linear.pairs.labels,
+            "weights": self.linear.weights,
+            "intercepts": self.linear.intercepts,
+            "report": self.report,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> "Labeller":
+        labels = checked_strings(state, "labels")
+        size = len(labels)
+        require(0 < size == len(set(labels) - {""}) <= MAX_LABELS, "its labels are invalid")
+        tables = {}
+        for name, table in state["tables"].items():
+            words, values = checked_strings(table, "words"), checked_strings(table, "values")
+            require(len(words) == len(values), "a word has no value")
+            tables[name] = dict(zip(words, values, strict=True))
+        space = FeatureSpace.from_state(state["space"], sequence_context(tables))
+        keys = checked_array(state, "keys", np.int64, (None,), (0, len(space) * (size + 1)))
+        require((np.diff(keys) > 0).all(), "its transitions are out of order")
+        n_rows = len(space) + len(keys)
+        counts = checked_array(state, "pair_counts", np.uint16, (n_rows,), (0, size + 1))
+        starts = np.append(0, counts.cumsum(dtype=np.int64))
+        shape = (int(starts[-1]),)
+        # Copies, because a read-only array would have each kernel compiled again.
+        linear = LinearModel(
+            Pairs(
+                starts,
+                checked_array(state, "pair_labels", np.uint16, shape, (0, size)).copy(),
+                size,
+            ),
+            checked_array(state, "weights", np.float32, shape, _WEIGHTS).copy(),
+            checked_array(state, "intercepts", np.float32, (size,), _WEIGHTS),
+        )
+        require(isinstance(state["report"], dict), "it has no report")
+        return cls(labels, tables, space, keys, linear, state["report"])
+
+    def _scores(self, ids: np.ndarray) -> np.ndarray:
+        return self.linear.scores(SparseDesign.from_table(ids, self.linear.pairs.n_features))
+
+
+def chained_templates(space: FeatureSpace) -> np.ndarray:
+    """A mask of the templates that read the previous label."""
+    return np.array([PREVIOUS in template for template in space.parsed])
+
+
+def feature_ids(space: FeatureSpace, batch: Batch, words: np.ndarray) -> np.ndarray:
+    slots = space.slot_ids(batch.tokens, batch.words, words.astype(np.int32))
+    slots[:, 0] = FIRST_VALUE
+    return space.feature_ids(slots)
+
+
+def previous_labels(path: np.ndarray, opens: np.ndarray, n_labels: int) -> np.ndarray:
+    return np.where(opens, n_labels, np.roll(path, 1))
+
+
+def transition_keys(ids: np.ndarray, previous: np.ndarray, n_labels: int) -> np.ndarray:
+    """int64 (words, templates), and negative where the feature or the previous label is missing."""
+    keys = ids.astype(np.int64) * (n_labels + 1) + previous[:, None]
+    return np.where((ids >= 0) & (previous[:, None] >= 0), keys, MISSING)

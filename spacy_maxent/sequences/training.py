@@ -1,0 +1,143 @@
+"""Fitting a labeller to words with gold labels."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass
+
+import numpy as np
+from spacy.tokens import Doc
+
+from ..features.space import FeatureSpace
+from ..loglinear import MulticlassEvents, SparseDesign, Trainer
+from .model import (
+    MAX_LABELS,
+    Labeller,
+    chained_templates,
+    feature_ids,
+    previous_labels,
+    transition_keys,
+)
+from .words import LEARNED, Batch, Tables, outline, read_batch, sequence_context, usual_values
+
+# Training holds about 20 bytes for each.
+MAX_SCORES = 400_000_000
+_FOLDS, _FOLD_RUN = 5, 500
+_MIN_COUNT = 1
+_MARGIN = 0.0
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A component's settings. The penalties are set against the summed loss of the words."""
+
+    templates: list[str]
+    word_lists: Tables
+    trainer: Trainer
+    l2: float
+    l1: float
+
+    def new_tables(self) -> Tables:
+        return {name: {} for name in LEARNED} | self.word_lists
+
+    def new_space(self, tables: Tables | None = None) -> FeatureSpace:
+        return FeatureSpace(self.templates, sequence_context(tables or self.new_tables()))
+
+
+def train(
+    recipe: Recipe,
+    docs: Sequence[Doc],
+    batch: Batch,
+    labels: list[str],
+    gold: np.ndarray,
+    weights: np.ndarray | None = None,
+) -> Labeller:
+    """`gold` has the label of each word of `batch`, or MISSING. `weights` has one per label."""
+    known = gold >= 0
+    n_events, n_labels = np.count_nonzero(known), len(labels)
+    if n_labels > MAX_LABELS or n_events * n_labels > MAX_SCORES:
+        raise ValueError(
+            f"The data has {n_labels:,} labels on {n_events:,} words. Limits are {MAX_LABELS:,} "
+            f"labels, and {MAX_SCORES:,} for labels times words. Merge labels or use fewer Docs."
+        )
+    tables = recipe.new_tables()
+    space = recipe.new_space(tables)
+    ids = _held_out_features(space, tables, docs, batch, labels, gold)[known]
+    kept = np.bincount(ids.ravel(), minlength=len(space)) >= _MIN_COUNT
+    space, ids = space.keep(kept), np.where(kept, kept.cumsum() - 1, -1).astype(np.int32)[ids]
+
+    chained = chained_templates(space)
+    previous = previous_labels(gold, batch.opens, n_labels)[known]
+    rows = transition_keys(ids[:, chained], previous, n_labels)
+    keys, numbers = np.unique(rows[rows >= 0], return_inverse=True)
+    rows[rows >= 0] = len(space) + numbers
+    ids[:, chained] = rows
+
+    design = SparseDesign.from_table(ids, len(space) + len(keys))
+    counted = None if weights is None else weights[gold[known]]
+    offsets = None
+    if _MARGIN:
+        offsets = np.zeros((n_events, n_labels), np.float32)
+        offsets[np.arange(n_events), gold[known]] = -_MARGIN * (1 if counted is None else counted)
+        counted = None
+    events = MulticlassEvents(
+        design, gold[known], n_labels, weights=counted, pairs="filled", offsets=offsets
+    )
+    fit = recipe.trainer.fit(events, l2=recipe.l2 / n_events, l1=recipe.l1 / n_events)
+    report = fit.report.to_dict() | {"objectives": fit.report.objectives, "words": int(n_events)}
+    return Labeller(labels, tables, space, keys, events.model(fit.weights), report)
+
+
+def _held_out_features(
+    space: FeatureSpace,
+    tables: Tables,
+    docs: Sequence[Doc],
+    batch: Batch,
+    labels: list[str],
+    gold: np.ndarray,
+) -> np.ndarray:
+    """The feature ids of all words. Leaves in `tables` what the whole data says of each word.
+
+    Each fold sees tables that were learned from the others. Or else a word's usual labels would
+    always hold the right one, and the model would never meet an unknown word.
+    """
+    texts, text_ids = _word_types(docs, batch)
+    lowers, lower_ids = _numbered([text.lower() for text in texts], text_ids)
+    cases, case_ids = _numbered([outline(text)[:2] for text in texts], text_ids)
+    evidence = (labels, gold, gold >= 0), (cases, case_ids, ~batch.opens)
+
+    def learn(words: np.ndarray) -> None:
+        for name, (names, values, counts) in zip(LEARNED, evidence, strict=True):
+            used = words & counts
+            tables[name].clear()
+            tables[name].update(usual_values(lowers, names, lower_ids[used], values[used]))
+
+    # Runs of words, because a name tends to recur within a text.
+    folds = np.arange(len(gold)) // min(_FOLD_RUN, -(-len(gold) // _FOLDS)) % _FOLDS
+    owners = batch.tokens.bounds.searchsorted(batch.words.tokens, "right") - 1
+    ids = np.empty((len(gold), len(space.templates)), np.int32)
+    for fold in np.unique(folds):
+        inside = folds == fold
+        learn(~inside)
+        # A copy of a cache is empty, so it has no values from the last fold's tables.
+        space.caches = [(column, copy(cache)) for column, cache in space.caches]
+        chosen = np.unique(owners[inside])
+        part = read_batch(space, [docs[i] for i in chosen])
+        ids[inside] = feature_ids(space, part, np.flatnonzero(inside[np.isin(owners, chosen)]))
+    learn(np.ones(len(gold), bool))
+    return ids
+
+
+def _word_types(docs: Sequence[Doc], batch: Batch) -> tuple[list[str], np.ndarray]:
+    """The distinct texts, and the number of each word's."""
+    positions, bounds = batch.words.tokens, batch.tokens.bounds
+    orths = batch.tokens.columns[positions, 0]
+    _, firsts, numbers = np.unique(orths, return_index=True, return_inverse=True)
+    owners = bounds.searchsorted(positions[firsts], "right") - 1
+    places = zip(owners.tolist(), (positions[firsts] - bounds[owners]).tolist(), strict=True)
+    return [docs[doc][token].text for doc, token in places], numbers
+
+
+def _numbered(values: list[str], ids: np.ndarray) -> tuple[list[str], np.ndarray]:
+    """The distinct values, and the number among them of each of `values[ids]`."""
+    numbers = {value: number for number, value in enumerate(dict.fromkeys(values))}
+    return list(numbers), np.array([numbers[value] for value in values], np.int64)[ids]
