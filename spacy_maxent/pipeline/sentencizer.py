@@ -17,7 +17,7 @@ from spacy.training import Example
 from .. import storage
 from ..features.space import FeatureSpace
 from ..features.templates import expand_presets
-from ..sentences.decide import PRESET, START, cut_long_sentences, decide, gap_ranks
+from ..sentences.decide import ORTH_BITS, PRESET, START, cut_long_sentences, decide, gap_ranks
 from ..sentences.describe import sentence_context
 from ..sentences.gold import gold_starts, project_starts
 from ..sentences.model import SentenceModel
@@ -36,8 +36,9 @@ from .upstream import bare_copy, with_predictions
 
 BUNDLED = Path(__file__).parent.parent / "models"
 # What a Doc keeps of each token. The low bits of its ORTH show when it has been retokenized.
-_RECORD = struct.Struct("<fI")
+_RECORD = struct.Struct("ff")
 _NEVER = 2**31
+_BLANK_LINES = 1 << Gap.BLANK_LINE
 _START_COLUMN = [int(SENT_START)]
 
 
@@ -52,6 +53,11 @@ class BoundaryExplanation:
     probability: float
     reason: str
     features: list[tuple[str, float]]
+
+    def _repr_html_(self) -> str:
+        from ..report import explanation_html
+
+        return explanation_html(self)
 
 
 class MaxentSentencizer(Component):
@@ -199,7 +205,7 @@ class MaxentSentencizer(Component):
             return PLAIN_GAPS, _NEVER
         if self.newlines == "always":
             return model.known_gaps, 1
-        return model.known_gaps, _NEVER if model.known_gaps >> Gap.BLANK_LINE & 1 else 2
+        return model.known_gaps, _NEVER if model.known_gaps & _BLANK_LINES else 2
 
     def _predict(self, docs: list[Doc]) -> tuple[np.ndarray, bytes, list[int]]:
         """The starts and the records of all tokens, and each Doc's bounds in them."""
@@ -208,15 +214,14 @@ class MaxentSentencizer(Component):
         gaps = model.score(docs, known_gaps)
         columns, bounds, ((rows, types), *_) = gaps.tokens
         probabilities, starts = gaps.probabilities, np.empty(len(columns), np.int64)
+        records = np.empty((len(columns), 2), np.float32)
         rules = self.threshold, splitting_breaks, self.overwrite
-        decide(rows, types, columns, bounds, *rules, probabilities, starts)
+        decide(rows, types, columns, bounds, *rules, probabilities, starts, records)
         if self.max_tokens is not None:
             allowed = (probabilities > 0) & (types[rows, IS_SPACE] == 0)
             if not self.overwrite:
                 allowed &= columns[:, PRESET] == 0
             cut_long_sentences(gap_ranks(probabilities, bounds, allowed), self.max_tokens, starts)
-        records = np.empty((len(columns), 2), np.uint32)
-        records[:, 0], records[:, 1] = probabilities.view(np.uint32), columns[:, 0]
         return starts.view(np.uint64), records.tobytes(), bounds.tolist()
 
 
@@ -226,4 +231,4 @@ def _probability(key: Any, token: Token) -> float | None:
     if records is None or len(records) != _RECORD.size * len(token.doc):
         return None
     probability, orth = _RECORD.unpack_from(records, _RECORD.size * token.i)
-    return probability if orth == token.orth & 0xFFFFFFFF else None
+    return probability if orth == token.orth & ORTH_BITS else None

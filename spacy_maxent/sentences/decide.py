@@ -8,6 +8,8 @@ from .word_classes import IS_SPACE, LINE_BREAKS
 START, NOT_START = 1, -1
 # The column of `Tokens.columns` that holds the starts which a Doc came with.
 PRESET = 2
+# As many bits as a float32 holds exactly.
+ORTH_BITS = 2**24 - 1
 
 
 @kernel
@@ -21,8 +23,12 @@ def decide(
     overwrite: bool,
     probabilities: np.ndarray,
     starts: np.ndarray,
+    records: np.ndarray,
 ) -> None:
-    """Fill `starts` (tokens). So many line breaks in one gap make a boundary certain."""
+    """Fill `starts` (tokens), and `records` (tokens, 2) with the probability and ORTH_BITS.
+
+    `splitting_breaks` line breaks in one gap make a boundary certain.
+    """
     for doc in range(len(bounds) - 1):
         breaks = 0
         is_blank = True  # whether the current sentence has no word yet
@@ -39,6 +45,8 @@ def decide(
             if token == bounds[doc]:
                 probabilities[token], start = 1, True
             starts[token] = START if start else NOT_START
+            records[token, 0] = probabilities[token]
+            records[token, 1] = np.int64(columns[token, 0]) & ORTH_BITS
             is_blank = is_space and (is_blank or start)
             breaks = breaks + types[row, LINE_BREAKS] if is_space else 0
 

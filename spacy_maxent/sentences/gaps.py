@@ -1,6 +1,6 @@
 """The gaps of a batch of Docs, and the features of those that the model must decide."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from spacy.tokens import Doc
@@ -8,9 +8,6 @@ from spacy.tokens import Doc
 from ..features.space import FeatureSpace, Words
 from .describe import PLACES, describe
 from .scan import CELL, INSIDE, TOKEN, WORD, find_events, lay_out
-
-# Events whose features are held at once, so that memory does not grow with a Doc's length.
-_BLOCK = 1024
 
 
 class Gaps:
@@ -31,17 +28,12 @@ class Gaps:
         count = find_events(self.layout, self.word_bounds, screen, events, self.probabilities)
         self.events = events[:count]
 
-    def event_tokens(self) -> np.ndarray:
-        """The token after each event's gap."""
-        return self.layout[TOKEN, self.events[:, WORD]]
-
-    def feature_ids(self, events: np.ndarray) -> Iterator[np.ndarray]:
-        """The ids (events, templates) of some of `self.events`, a block at a time."""
+    def feature_ids(self, events: np.ndarray) -> np.ndarray:
+        """The ids (events, templates) of some rows of `self.events`."""
+        space = self.space
+        places = np.empty((len(events), len(PLACES)), np.int32)
+        slots = np.empty((len(events), len(space.slots)), np.int32)
+        describe(self.layout, self.lines, self.word_bounds, events, places, slots)
         words = Words(self.layout[TOKEN], self.word_bounds)
-        for start in range(0, len(events), _BLOCK):
-            block = events[start : start + _BLOCK]
-            places = np.empty((len(block), len(PLACES)), np.int32)
-            slots = np.empty((len(block), len(self.space.slots)), np.int32)
-            describe(self.layout, self.lines, self.word_bounds, block, places, slots)
-            self.space.slot_ids(self.tokens, words, block[:, WORD].copy(), places, slots)
-            yield self.space.feature_ids(slots)
+        space.slot_ids(self.tokens, words, events[:, WORD].copy(), places, slots)
+        return space.feature_ids(slots)

@@ -16,11 +16,13 @@ from ..storage import State, checked_array, require
 from .describe import sentence_context
 from .gaps import Gaps
 from .kinds import KIND_NAMES
-from .scan import CELL, PLAIN_GAPS, SCREEN_GAPS, SCREEN_SHAPE, TOKEN
+from .scan import CELL, EVENT_TOKEN, PLAIN_GAPS, SCREEN_GAPS, SCREEN_SHAPE, TOKEN
 from .word_classes import WordClasses
 
 SCREEN_CELLS = math.prod(SCREEN_SHAPE)
 OPEN = -1.0
+# Events whose features are held at once, so that they stay in the processor's cache.
+_BLOCK = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,18 +41,18 @@ class SentenceModel:
     def score(self, docs: Sequence[Doc], known_gaps: int) -> Gaps:
         """The gaps of these Docs, with the probability of a boundary at each."""
         gaps = Gaps(self.space, docs, self.screen, known_gaps)
-        positions, done = gaps.event_tokens(), 0
-        for ids in gaps.feature_ids(gaps.events):
-            _score_events(ids, self.weights, self.intercept, positions[done:], gaps.probabilities)
-            done += len(ids)
+        for start in range(0, len(gaps.events), _BLOCK):
+            events = gaps.events[start : start + _BLOCK]
+            ids = gaps.feature_ids(events)
+            _score_events(ids, self.weights, self.intercept, events, gaps.probabilities)
         return gaps
 
     def contributions(self, token: Token, known_gaps: int) -> list[tuple[str, float]]:
         """Named terms that add up to the log odds of a boundary before a word, largest first."""
         gaps = Gaps(self.space, [token.doc], self.screen, known_gaps)
-        event = gaps.events[gaps.event_tokens() == token.i]
+        event = gaps.events[gaps.events[:, EVENT_TOKEN] == token.i]
         if len(event):
-            ids = next(gaps.feature_ids(event))[0]
+            ids = gaps.feature_ids(event)[0]
             terms = [(self.space.name(i), float(self.weights[i])) for i in ids[ids != ABSENT]]
             return sorted([("intercept", self.intercept), *terms], key=lambda term: -abs(term[1]))
         word = gaps.layout[TOKEN, : gaps.word_bounds[1]].searchsorted(token.i)
@@ -102,11 +104,11 @@ def _score_events(
     ids: np.ndarray,
     weights: np.ndarray,
     intercept: float,
-    positions: np.ndarray,
+    events: np.ndarray,
     probabilities: np.ndarray,
 ) -> None:
     for event in range(len(ids)):
         score = intercept
         for template in range(ids.shape[1]):
             score += weights[ids[event, template]]
-        probabilities[positions[event]] = 1 / (1 + math.exp(-score))
+        probabilities[events[event, EVENT_TOKEN]] = 1 / (1 + math.exp(-score))

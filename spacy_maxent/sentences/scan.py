@@ -42,7 +42,7 @@ ALL_GAPS = PLAIN_GAPS | sum(1 << gap for gap in Gap)
 # The rows of the `layout` array, which has a column for each word.
 TOKEN, WORD_KIND, GAP, COLUMN, LINE, CELL = range(6)
 # The columns of the `events` array: what was true of the text just before that gap.
-WORD, STOP, LAST_WORD, FIRST, INSIDE = range(5)
+WORD, EVENT_TOKEN, STOP, LAST_WORD, FIRST, INSIDE = range(6)
 
 # The screen has a cell for each (kind before, gap, kind after). A side's kind is doubled, and
 # one is added for a word that hardly ever ends a sentence, or for one that often starts one.
@@ -154,7 +154,7 @@ def find_events(
     events: np.ndarray,
     probabilities: np.ndarray,
 ) -> int:
-    """Settle the easy gaps from `screen` (cells), and list the rest in `events` (tokens, 5).
+    """Settle the easy gaps from `screen` (cells), and list the rest in `events` (tokens, 6).
 
     A cell holds the probability of a boundary, or a negative number where the model must decide.
     `probabilities` (tokens) gets each settled gap's, at the token after it. Returns the count.
@@ -192,6 +192,7 @@ def find_events(
             probabilities[np.uint32(layout[TOKEN, word])] = probability
             if probability < 0 and word > start:
                 events[count, WORD] = word
+                events[count, EVENT_TOKEN] = layout[TOKEN, word]
                 events[count, STOP] = stop
                 events[count, LAST_WORD] = last_word
                 events[count, FIRST] = first

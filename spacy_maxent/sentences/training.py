@@ -12,7 +12,7 @@ from .describe import sentence_context
 from .gaps import Gaps
 from .model import OPEN, SCREEN_CELLS, SentenceModel
 from .presets import PRESETS
-from .scan import ALL_GAPS, CELL, GAP, OPEN_GAP, PLAIN_GAPS, SCREEN_SHAPE, SIDES, TOKEN, WORD
+from .scan import ALL_GAPS, CELL, EVENT_TOKEN, GAP, OPEN_GAP, PLAIN_GAPS, SCREEN_SHAPE, SIDES, WORD
 from .word_classes import WordClasses
 
 _BATCH_DOCS = 500
@@ -120,7 +120,7 @@ def _scan(
     for start in range(0, len(source.docs), _BATCH_DOCS):
         docs, gold = zip(*source.docs[start : start + _BATCH_DOCS], strict=True)
         gaps = Gaps(space, docs, _ALL_OPEN, known_gaps)
-        yield gaps, np.concatenate(gold)[gaps.layout[TOKEN, gaps.events[:, WORD]]]
+        yield gaps, np.concatenate(gold)[gaps.events[:, EVENT_TOKEN]]
 
 
 def _count_cells(sources: Sequence[Source], classes: WordClasses) -> tuple[np.ndarray, ...]:
@@ -174,9 +174,9 @@ def _collect(
             if sample:
                 chosen[::sample] = True
             chosen &= gold != 0
-            ids += gaps.feature_ids(gaps.events[chosen])
+            ids.append(gaps.feature_ids(gaps.events[chosen]))
             outcomes.append(gold[chosen] == 1)
             weights.append(np.full(chosen.sum(), source.weight))
-    if not ids:
+    if not any(map(len, ids)):
         raise ValueError("These templates decide only after stops, and the training text has none.")
     return space, np.concatenate(ids), np.concatenate(outcomes), np.concatenate(weights)
