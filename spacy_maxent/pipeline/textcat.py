@@ -17,14 +17,16 @@ from ..settings import check_bool, check_choice, check_float, check_int
 from ..textcat.bags import VALUES
 from ..textcat.explanation import Explanation, explain, top_features
 from ..textcat.features import PRESETS, DocFeatures, TextFeatures
-from ..textcat.model import Prediction, TextcatModel, probabilities
+from ..textcat.model import Prediction, TextcatModel
+from ..textcat.scores import probabilities
 from .component import Component, NoLabelsError, batches
 from .extensions import check_prefix, register_getter, storage_key
 from .textcat_data import Upstream, weighted
 
 _SPANS_AT_ONCE = 256
 # Calibration rescales the weights, so held-out accuracy stops rising long before the optimum.
-_TOLERANCE = 0.02
+# Independent labels get a finer tolerance, or the frequent ones would hide the rare.
+_TOLERANCE, _MULTILABEL_TOLERANCE = 0.02, 0.004
 
 
 class MaxentTextcat(Component):
@@ -65,7 +67,8 @@ class MaxentTextcat(Component):
         self.doc_features, self.example_weight = doc_features, example_weight
         self.min_confidence = min_confidence
         self.class_weights = _check_class_weights(class_weights)
-        self.trainer = get_trainer(trainer, tolerance=_TOLERANCE)
+        tolerance = _MULTILABEL_TOLERANCE if multilabel else _TOLERANCE
+        self.trainer = get_trainer(trainer, tolerance=tolerance)
         self.l2 = None if l2 is None else check_float("l2", l2, 0)
         self.l1 = self.trainer.check_penalty(0, l1)[1]
         self.max_features = (
@@ -117,7 +120,7 @@ class MaxentTextcat(Component):
 
     def annotate(self, docs: list[Doc]) -> None:
         key = self._key
-        labels = self.labels
+        labels = self.fitted_model().labels
         for doc, row, decision in zip(docs, *self._predict(docs), strict=True):
             doc.cats.update(zip(labels, row))  # noqa: B905 (a keyword makes the call slower)
             doc.user_data[key] = decision

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..loglinear import Objective, get_trainer
-from .model import probabilities
+from .scores import probabilities
 
 # Every number of a blend has a normal prior, which decides where few texts are held out.
 # These are the spreads of the log of a factor: of the trained weights, and of each other part.

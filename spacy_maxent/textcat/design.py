@@ -152,8 +152,7 @@ class Layout:
             _squares(examples.words, self.scales[self.words] ** 2),
             _squares(examples.types, of_types),
         )
-        shares = examples.features.shares()
-        return [share / np.sqrt(sums + 1e-12) for share, sums in zip(shares, squares, strict=True)]
+        return [examples.features.block_length / np.sqrt(sums + 1e-12) for sums in squares]
 
 
 def _squares(block: Block, per_column: np.ndarray) -> np.ndarray:

@@ -7,7 +7,8 @@ from spacy.tokens import Doc, Span
 
 from .bags import count
 from .features import DocFeatures
-from .model import TextcatModel, probabilities
+from .model import TextcatModel
+from .scores import probabilities
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,11 @@ class Explanation:
     # The text that was classified, and its offset in the Doc: 0, unless it is a Span.
     text: str
     start_char: int
+
+    def _repr_html_(self) -> str:
+        from ..report import explanation_html
+
+        return explanation_html(self)
 
 
 def explain(

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -60,11 +61,11 @@ class TextFeatures:
         """One row for each word type."""
         return count(*self.characters.feature_ids(types), self.values)
 
-    def shares(self) -> tuple[float, float]:
-        """The lengths to which TF-IDF scales a text's word block and its character block."""
+    @cached_property
+    def block_length(self) -> float:
+        """To which TF-IDF scales a text's word block and its character block; otherwise 0."""
         has_words, has_characters = len(self.words) > 0, len(self.characters) > 0
-        share = math.sqrt(1 / max(has_words + has_characters, 1))
-        return share * has_words, share * has_characters
+        return math.sqrt(1 / max(has_words + has_characters, 1)) * (self.values == "tfidf")
 
     def groups(self) -> tuple[np.ndarray, list[str]]:
         """The kind of each feature, and the kinds' names: word templates, then short and long

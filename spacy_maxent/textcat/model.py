@@ -13,11 +13,8 @@ from ..features.type_cache import TypeCache
 from ..storage import State, checked_array, checked_strings, require
 from .bags import count
 from .features import DocFeatures, TextFeatures, read_numbers
-from .weights import KNOWN, SQUARES, Weights, add_types
-
-_TINY = np.float32(1e-12)
-# Exponents stop here, above the subnormal numbers, which are slow.
-_LOWEST_EXPONENT = np.float32(-80)
+from .scores import add_block
+from .weights import Weights, add_types
 
 
 class Prediction(NamedTuple):
@@ -30,8 +27,8 @@ class Prediction(NamedTuple):
 class Scores(NamedTuple):
     scores: np.ndarray  # float32 (texts, labels)
     has_evidence: np.ndarray  # bool (texts)
-    # float32 (texts) each: what the sums of the word and the character block were multiplied by.
-    factors: list[np.ndarray]
+    # float32 (blocks, texts): what the sums of the word and character blocks were multiplied by.
+    factors: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -80,23 +77,18 @@ class TextcatModel:
         blocks = [self.weights.sums(bags)]
         if len(self.features.characters):
             blocks.append(self._character_sums(tokens, texts))
-        factors = [
-            share / np.sqrt(sums[:, SQUARES] + _TINY)
-            if self.features.values == "tfidf"
-            else np.ones(len(sums), np.float32)
-            for sums, share in zip(blocks, self.features.shares(), strict=False)
-        ]
-        scores = self.intercepts
-        for sums, factor in zip(blocks, factors, strict=True):
-            scores = scores + sums[:, :SQUARES] * factor[:, None]
-        has_evidence = blocks[0][:, KNOWN] + blocks[-1][:, KNOWN] > 0
+        scores = self.intercepts[None].repeat(len(texts), axis=0)
+        factors = np.empty((len(blocks), len(texts)), np.float32)
+        has_evidence = np.zeros(len(texts), bool)
+        for block, sums in enumerate(blocks):
+            add_block(sums, self.features.block_length, scores, factors[block], has_evidence)
         if self.is_selective:
             has_evidence |= bags.unknown > 0
         for row, text in enumerate(texts if self.numbers.names else ()):
             entries = self.number_entries(text, doc_features)
             scores[row] += np.array(list(entries.values())) @ self.number_weights[list(entries)]
             has_evidence[row] |= bool(entries) and bool(text.text.strip())
-        if not has_evidence.all():
+        if np.count_nonzero(has_evidence) < len(texts):
             scores[~has_evidence] = self.undecided_scores()
         return Scores(scores, has_evidence, factors)
 
@@ -120,12 +112,13 @@ class TextcatModel:
         """Each text's labels, the likeliest first."""
         labels = self.labels
         if not self.multilabel:
-            sure = has_evidence & (probabilities.max(axis=1) >= np.float64(min_confidence))
-            pairs = zip(probabilities.argmax(axis=1).tolist(), sure.tolist(), strict=True)
+            if min_confidence:
+                has_evidence = has_evidence & (probabilities.max(1) >= np.float64(min_confidence))
+            pairs = zip(probabilities.argmax(1).tolist(), has_evidence.tolist(), strict=True)
             return [[labels[best]] if is_sure else [] for best, is_sure in pairs]
         over = probabilities >= np.maximum(self.thresholds, min_confidence)
-        rows, columns = np.nonzero(over & has_evidence[:, None])
-        order = np.argsort(-probabilities[rows, columns], kind="stable")
+        rows, columns = (over & has_evidence[:, None]).nonzero()
+        order = (-probabilities[rows, columns]).argsort(kind="stable")
         decisions: list[list[str]] = [[] for _ in range(len(over))]
         for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
             decisions[row].append(labels[column])
@@ -179,14 +172,6 @@ class TextcatModel:
         sums = np.zeros((len(texts), types.shape[1]), np.float32)
         add_types(bags.starts, bags.ids, bags.values, types, sums)
         return sums
-
-
-def probabilities(scores: np.ndarray, multilabel: bool) -> np.ndarray:
-    """The logistic function of each score, or the softmax of each row."""
-    if multilabel:
-        return 1 / (1 + np.exp(-np.maximum(scores, _LOWEST_EXPONENT)))
-    shares = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), _LOWEST_EXPONENT))
-    return shares / shares.sum(axis=1, keepdims=True)
 
 
 def _fold_characters(features: TextFeatures, weights: Weights, types: list[str]) -> np.ndarray:

@@ -12,7 +12,8 @@ from .calibration import Blend, HeldOut, fit_blend, tune_thresholds
 from .design import Layout
 from .examples import Examples
 from .features import CHARACTER_GROUPS
-from .model import TextcatModel, probabilities
+from .model import TextcatModel
+from .scores import probabilities
 from .weights import Weights
 
 _FOLDS = 5

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from spacy_maxent.textcat.calibration import HeldOut, fit_blend, tune_thresholds
-from spacy_maxent.textcat.model import probabilities
+from spacy_maxent.textcat.scores import probabilities
 
 
 @pytest.mark.parametrize("multilabel", [False, True])
