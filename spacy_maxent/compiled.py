@@ -5,11 +5,14 @@ import os
 import zlib
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from enum import EnumMeta
 from functools import cache
+from numbers import Number
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic, is_jitted
 
@@ -35,13 +38,9 @@ def vector_kernel(function: Function) -> Function:
 
 def _compile(function: Any, **options: Any) -> Any:
     # Numba names a cache file after the function and renews it only when that function's own
-    # file changes. Stamping the name renews it when a kernel imported from elsewhere does too.
-    imported = sorted(
-        value.__qualname__
-        for value in function.__globals__.values()
-        if is_jitted(value) and value.__module__ != function.__module__
-    )
-    stamp = zlib.crc32("".join(imported).encode(), _source_stamp(function.__code__.co_filename))
+    # file changes. Stamping the name renews it when an imported kernel or constant does too.
+    frozen = "".join(map(_frozen_form, function.__globals__.values()))
+    stamp = zlib.crc32(frozen.encode(), _source_stamp(function.__code__.co_filename))
     function.__qualname__ += f"_{stamp:08x}"
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     compiled = cast(Any, numba.njit(**options)(function))
@@ -51,13 +50,21 @@ def _compile(function: Any, **options: Any) -> Any:
     return compiled
 
 
+def _frozen_form(value: Any) -> str:
+    """What Numba would compile into a kernel of one of its module's globals."""
+    if is_jitted(value):
+        return value.__qualname__
+    if isinstance(value, EnumMeta):
+        return repr(list(value.__members__.items()))
+    return str(np.asarray(value).tolist()) if isinstance(value, Number | np.ndarray) else ""
+
+
 @cache
 def _source_stamp(filename: str) -> int:
     return zlib.crc32(Path(filename).read_bytes())
 
 
-@intrinsic
-def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     """In a kernel, start loading `array.flat[index]` of a contiguous array. Any index is safe."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -71,6 +78,9 @@ def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
         return context.get_dummy_value()
 
     return numba.void(array, numba.int64), generate
+
+
+prefetch: Any = intrinsic(_prefetch)
 
 
 def thread_count() -> int:

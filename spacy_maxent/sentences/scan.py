@@ -77,7 +77,7 @@ def lay_out(
         column, width, breaks = 0, 0, 0
         for token in range(bounds[doc], bounds[doc + 1]):
             row = np.uint32(rows[token])
-            space = np.int64(columns[token, 1])
+            space = int(columns[token, 1] != 0)
             if types[row, IS_SPACE]:
                 breaks += types[row, LINE_BREAKS]
                 width += types[row, LENGTH] + space
