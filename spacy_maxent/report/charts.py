@@ -82,7 +82,7 @@ class Chart:
 
 def charts_of(result: Result) -> list[Chart]:
     """Every chart for which a component's result has the data."""
-    makers = {
+    makers: dict[str, Callable[[Any], Chart | None]] = {
         "coverage_curve": _coverage,
         "calibration": _calibration,
         "histogram": _histogram,

@@ -42,10 +42,11 @@ def convert(
     nlp = blank_pipeline(lang)
     if md5 is not None:
         verify(path, md5)
-    split = HeldOut[Record](0 if dev_output is None else held_out)
     records, labels = read_whole(read_records(path, **options))
     if not records:
         raise ValueError(f"{path} holds no texts.")
+    # With one fixed seed, the training part would have nothing left for another split to choose.
+    split = HeldOut[Record](0 if dev_output is None else held_out, seed=len(records))
     parts = [list(split.rest(records)), split.items]
     if dev_output is not None and not parts[1]:
         raise ValueError(f"{path} has too few texts to set any aside. Raise `held_out`.")

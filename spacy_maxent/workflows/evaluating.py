@@ -9,6 +9,7 @@ from spacy.language import Language
 
 from .. import progress
 from ..corpora.long_texts import run_pipeline
+from ..features.boundaries import mark_sentence_starts
 from ..formats import Record, make_docs, read_records
 from ..pipeline.upstream import bare_copy
 from .history import Fingerprint, history_of, training_report
@@ -91,8 +92,8 @@ def _run(nlp: Language, wanted: list[tuple[View, Record]]) -> Iterator[Case]:
     for view, record in wanted:
         gold = None if view == "text" else next(make_docs(nlp, [record], gold_tokens=True))
         doc = nlp.tokenizer(record.text) if gold is None else bare_copy(gold)
-        if gold is not None and view == "sentences":
-            doc.from_array(["SENT_START"], gold.to_array("SENT_START"))
+        if view == "sentences":
+            mark_sentence_starts(doc, [start for start, _ in record.sents or ()])
         docs.append(doc)
         golds.append(gold)
     return map(Case, (record for _, record in wanted), run_pipeline(nlp, docs), golds)

@@ -17,10 +17,6 @@ def text_of(item: Record | str) -> str:
     return item if isinstance(item, str) else item.text
 
 
-def text_hash(text: str) -> int:
-    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), "big")
-
-
 class HeldOut(Generic[Item]):
     """The texts with the lowest hashes: a random sample that is the same on every run.
 
@@ -29,12 +25,18 @@ class HeldOut(Generic[Item]):
     """
 
     def __init__(
-        self, share: float, max_texts: float = math.inf, max_characters: float = math.inf
+        self,
+        share: float,
+        max_texts: float = math.inf,
+        max_characters: float = math.inf,
+        *,
+        seed: int = 0,
     ) -> None:
         self._limit = check_float("held_out", share, 0, 0.9) * _HASHES
         self._max_texts, self._max_characters = max_texts, max_characters
         self._heap: list[tuple[int, int, Item]] = []  # minus the hash, position, item
         self._characters = 0
+        self._salt = seed.to_bytes(8, "big")
 
     @property
     def items(self) -> list[Item]:
@@ -50,7 +52,8 @@ class HeldOut(Generic[Item]):
         firsts: set[int] = set()
         for position, item in enumerate(items):
             text = text_of(item)
-            key = text_hash(text)
+            digest = hashlib.blake2b(text.encode(), digest_size=8, salt=self._salt).digest()
+            key = int.from_bytes(digest, "big")
             own = () if isinstance(item, str) else item.labels or ()
             if not position or not labels.issuperset(own):
                 labels.update(own)

@@ -4,6 +4,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Collection
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import spacy
 import srsly
 from confection import ConfigValidationError
 from spacy.language import Language
-from spacy.util import is_package, load_config
+from spacy.util import load_config
 
 from .history import bundled_components
 from .tasks import FACTORIES
@@ -38,11 +39,9 @@ def load_pipeline(name: str | Path) -> Language:
     _recover(path.resolve())
     if is_pipeline(path):
         return spacy.load(path)
-    if isinstance(name, str) and name.isidentifier() and is_package(name):
-        try:
-            return spacy.load(name)
-        except AttributeError:
-            raise ValueError(f"The package {name} is not a spaCy pipeline.") from None
+    package = find_spec(name) if isinstance(name, str) and name.isidentifier() else None
+    if package and package.origin and Path(package.origin).with_name("meta.json").is_file():
+        return spacy.load(name)
     problem = "it has no config.cfg and meta.json" if path.exists() else "there is no such folder"
     raise ValueError(f"{name} is not a spaCy pipeline: {problem}. Make one with `train`.")
 
@@ -76,9 +75,10 @@ def add_component(nlp: Language, task: str, name: str, settings: dict[str, Any])
     try:
         return nlp.add_pipe(factory, name, config=settings, before=before)
     except ConfigValidationError as error:
-        faults = [f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors or ()]
-        reason = "; ".join(faults) or error.desc or error
-        raise ValueError(f"{factory} cannot take these settings ({reason}).") from None
+        reason = "; ".join(fault["msg"] for fault in error.errors or ()) or error.desc or error
+        given = ", ".join(f"{key}={value!r:.60}" for key, value in settings.items())
+        reason = str(reason).replace("at root: ", "")
+        raise ValueError(f"{factory} cannot take {given}: {reason}.") from None
 
 
 def check_destination(folder: str | Path, replaced: Collection[str] | None) -> None:

@@ -1,5 +1,6 @@
 """From a user's files to a saved pipeline."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -72,7 +73,9 @@ def train(
 
     scores, read = fitting.scores, fitting.fingerprint
     history = {"texts": read.texts, "fingerprint": read.value}
-    set_history(nlp, name, history | {"held_out": scores and {k: scores[k] for k in _HEADLINE}})
+    if scores and math.isfinite(scores["score"]):  # meta.json cannot hold an infinite perplexity
+        history["held_out"] = {key: scores[key] for key in _HEADLINE}
+    set_history(nlp, name, history)
     save_pipeline(nlp, output)
     return {
         "output": str(output),

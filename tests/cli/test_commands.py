@@ -1,0 +1,107 @@
+import dataclasses
+import json
+import subprocess
+import sys
+
+import pytest
+from shared_data import ROOT
+
+from spacy_maxent.cli import main
+from spacy_maxent.cli.options import _READER_OPTIONS
+from spacy_maxent.cli.train import TASKS
+from spacy_maxent.formats import FORMATS, Options
+from spacy_maxent.workflows.tasks import FACTORIES
+
+DEV, TICKETS = str(ROOT / "corpus" / "dev.jsonl"), str(ROOT / "corpus" / "tickets.csv")
+
+
+@pytest.fixture(autouse=True)
+def in_a_new_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_from_a_table_to_its_mistakes(tmp_path, capsys):
+    assert main(["convert", TICKETS, "train.spacy", "--dev-output", "dev.jsonl"]) == 0
+    assert "Labels (4): account, billing, delivery, returns" in capsys.readouterr().out
+    assert main(["train", "textcat", "train.spacy", "model", "--set", "l2=0.1"]) == 0
+    assert "baseline" in capsys.readouterr().out
+    assert (
+        main(["evaluate", "model", "dev.jsonl", "--report", "a.html", "--metrics", "a.json"]) == 0
+    )
+    shown = capsys.readouterr().out
+    assert "model handles" in shown and "dev.jsonl:" in shown and "instead of" in shown
+    assert "<svg" in (tmp_path / "a.html").read_text("utf-8")
+    assert main(["evaluate", "model", "dev.jsonl", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out) == json.loads((tmp_path / "a.json").read_text())
+    assert main(["inspect", "model"]) == 0
+    assert "l2=0.1" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "command, message",
+    [
+        ("train textcat missing.csv m", "missing.csv: there is no such file"),
+        ("train textcat TICKETS m --label-column Team", "--label-column names 'Team'"),
+        ("train textcat TICKETS m --label-column Message --text-column Subject", "--label-column"),
+        ("train textcat TICKETS m --lang klingon", "no language 'klingon'"),
+        ("train textcat TICKETS m --held-out 20", "Set --held-out to a number"),
+        ("train textcat TICKETS m --jobs 2", "--jobs and --scheduler are for language models"),
+        ("train textcat TICKETS m --report no/page.html", "there is no folder"),
+        ("train textcat TICKETS m --metrics TICKETS", "ends in .json"),
+        ("train sentencizer TICKETS m", "has no sentences"),
+        ("train sentencizer DEV m --dev TICKETS", "tickets.csv has no sentences"),
+        ("train ner DEV m", "has no entities"),
+        ("train lm DEV m --set ordr=3", "no setting 'ordr'"),
+        ("train lm DEV m --set order=three", "order"),
+        ("train lm DEV m --set attr=POS", "Nothing in the pipeline sets POS"),
+        ("train lm missing.arpa m", "missing.arpa"),
+        ("train tagger DEV m --set word_lists=3", "word_lists"),
+        ("evaluate . DEV", "not a spaCy pipeline"),
+        ("inspect numpy", "not a spaCy pipeline"),
+        ("convert DEV out.xlsx", ".spacy or .jsonl"),
+    ],
+)
+def test_a_mistake_gives_one_line_and_writes_nothing(tmp_path, capsys, command, message):
+    assert main([{"DEV": DEV, "TICKETS": TICKETS}.get(word, word) for word in command.split()]) == 1
+    out, error = capsys.readouterr()
+    assert not out and error.startswith("Error: ") and error.count("\n") == 1
+    assert message in error and len(error) < 400
+    assert not list(tmp_path.iterdir())
+
+
+def test_wrong_usage_gives_one_line(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["train", "lm", DEV, "m", "--set", "order"])
+    assert capsys.readouterr().err.count("\n") == 1
+
+
+def test_text_cannot_drive_the_terminal_and_json_stays_valid(tmp_path, capsys):
+    (tmp_path / "a.tok").write_text("a b\n")
+    (tmp_path / "b.tok").write_text("\x1b[2J b\n")
+    command = ["train", "lm", "a.tok", "m", "--dev", "b.tok", "--set", "smoothing=mle"]
+    assert main(command) == 0
+    assert "\\x1b[2J" in capsys.readouterr().out
+    assert main([*command, "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["components"]["ngram_lm"]["perplexity"] is None
+
+
+def test_standard_input_to_standard_output():
+    command = [sys.executable, "-m", "spacy_maxent", "convert", "-", "-", "--format", "fasttext"]
+    done = subprocess.run(command, input="__label__a Café\n".encode(), capture_output=True)
+    assert json.loads(done.stdout) == {"text": "Café", "label": "a"}
+    assert b"Wrote 1 " in done.stderr
+
+
+def test_help_imports_nothing_heavy():
+    script = (
+        "import sys, spacy_maxent.cli as cli; cli.build_parser();"
+        "sys.exit(bool({'spacy', 'numba', 'numpy', 'jinja2'} & set(sys.modules)))"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_the_options_match_the_library():
+    fields = {field.name for field in dataclasses.fields(Options)}
+    assert fields - set(_READER_OPTIONS) == {"plain_text", "with_labels"}
+    assert all(name in _READER_OPTIONS["format"][1]["help"] for name in FORMATS)
+    assert set(TASKS) == set(FACTORIES)

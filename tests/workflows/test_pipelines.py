@@ -1,0 +1,94 @@
+import errno
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import spacy
+
+from spacy_maxent.workflows.pipelines import (
+    add_component,
+    blank_pipeline,
+    check_destination,
+    load_pipeline,
+    save_pipeline,
+)
+
+
+def named(name):
+    nlp = spacy.blank("xx")
+    nlp.meta["name"] = name
+    return nlp
+
+
+def test_saving_replaces_the_pipeline_and_keeps_other_files(tmp_path):
+    folder, old = tmp_path / "new" / "model", named("old")
+    old.add_pipe("sentencizer")
+    save_pipeline(old, folder)
+    (folder / "notes").mkdir()
+    (folder / "notes" / "meta.json").write_text("mine")
+    save_pipeline(named("new"), folder)
+    assert spacy.load(folder).meta["name"] == "new"
+    assert (folder / "notes" / "meta.json").read_text() == "mine"
+    assert not (folder / "sentencizer").exists()
+    assert list(folder.parent.iterdir()) == [folder]
+
+
+@pytest.mark.parametrize("failing", ["write", "swap"])
+def test_a_failure_leaves_the_earlier_pipeline(tmp_path, monkeypatch, failing):
+    folder, new, rename = tmp_path / "model", named("new"), Path.rename
+    save_pipeline(named("old"), folder)
+
+    def fail(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    if failing == "write":
+        monkeypatch.setattr(new, "to_disk", lambda p: fail(p.mkdir()))
+    else:
+        monkeypatch.setattr(
+            Path, "rename", lambda a, b: fail() if ".partial" in a.name else rename(a, b)
+        )
+    with pytest.raises(OSError, match="No space"):
+        save_pipeline(new, folder)
+    assert spacy.load(folder).meta["name"] == "old"
+    assert list(tmp_path.iterdir()) == [folder]
+
+
+def test_a_kill_in_the_middle_of_the_swap_is_undone(tmp_path):
+    save_pipeline(named("old"), tmp_path / "model")
+    script = """
+import os, pathlib, spacy
+from spacy_maxent.workflows.pipelines import save_pipeline
+pathlib.Path.rename = lambda old, new: (os.rename(old, new), os._exit(9))
+save_pipeline(spacy.blank("xx"), "model")
+"""
+    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 9
+    assert load_pipeline(tmp_path / "model").meta["name"] == "old"
+
+
+def test_only_a_pipeline_or_an_empty_folder_is_replaced(tmp_path, monkeypatch):
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "thesis.txt").write_text("mine")
+    check_destination(tmp_path / "empty", [])
+    for path in tmp_path, tmp_path / "thesis.txt":
+        with pytest.raises(ValueError, match="not a spaCy pipeline"):
+            check_destination(path, None)
+    with pytest.raises(ValueError, match="not a writable folder"):
+        check_destination(tmp_path / "thesis.txt" / "model", None)
+    (tmp_path / "config.cfg").write_text("[database]\nport = 1")
+    (tmp_path / "meta.json").write_text("{}")
+    with pytest.raises(ValueError, match="no valid spaCy config"):
+        check_destination(tmp_path, None)
+    monkeypatch.chdir(tmp_path / "empty")
+    with pytest.raises(ValueError, match="in use"):
+        check_destination(".", None)
+
+
+def test_components_go_where_they_can_use_the_others():
+    nlp = blank_pipeline("xx")
+    nlp.add_pipe("attribute_ruler")
+    for task in "lm", "textcat", "ner", "sentencizer", "tagger", "textcat":
+        add_component(nlp, task, task, {})
+    assert nlp.pipe_names == ["sentencizer", "tagger", "attribute_ruler", "ner", "textcat", "lm"]
+    with pytest.raises(ValueError, match="another name"):
+        add_component(nlp, "lm", "attribute_ruler", {})

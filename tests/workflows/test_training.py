@@ -1,0 +1,122 @@
+import json
+
+import pytest
+import spacy
+from components import gold_docs, rows
+from shared_data import ROOT
+from spacy.tokens import DocBin
+
+from spacy_maxent.workflows import evaluate, fitting, inspect, train
+
+TRAIN, DEV, TICKETS = (ROOT / "corpus" / n for n in ("train.jsonl", "dev.jsonl", "tickets.csv"))
+SENTENCES = [row["text"][start:end] for row in rows() for start, end in row["sents"]]
+
+
+def write_lines(path, lines):
+    path.write_text("\n".join(lines), "utf-8")
+    return path
+
+
+def test_scores_are_on_unseen_texts_and_the_saved_model_has_all(tmp_path):
+    result = train("textcat", TICKETS, tmp_path / "model")
+    scores = result["components"]["maxent_textcat"]
+    assert result["saved_model_saw_held_out"] and 10 < scores["texts"] < 30
+    assert scores["baseline"] < scores["score"] < 1
+    nlp = spacy.load(tmp_path / "model")
+    assert nlp.get_pipe("maxent_textcat").training["texts"] == result["texts"] == 100
+    with pytest.warns(UserWarning, match="these very texts"):
+        assert evaluate(nlp, TICKETS)["components"]["maxent_textcat"]["score"] > scores["score"]
+
+
+def test_several_labels_are_found(tmp_path):
+    lines = [
+        json.dumps(
+            {"text": row["text"], "labels": [row["label"], *["quote"] * ('"' in row["text"])]}
+        )
+        for row in rows()
+    ]
+    result = train("textcat", write_lines(tmp_path / "data.jsonl", lines), tmp_path / "model")
+    assert result["components"]["maxent_textcat"]["metric"] == "micro F1"
+    assert spacy.load(tmp_path / "model").get_pipe("maxent_textcat").multilabel
+
+
+def test_components_are_added_and_never_dropped_unasked(tmp_path):
+    model = tmp_path / "model"
+    train("lm", DEV, model, held_out=0)
+    train("lm", DEV, model, held_out=0, settings={"order": 2})
+    with pytest.raises(ValueError, match="has ngram_lm, which would be lost"):
+        train("textcat", DEV, model)
+    train("sentencizer", DEV, model, add_to=model, held_out=0, settings={"adapt": True})
+    with pytest.raises(ValueError, match="has maxent_sentencizer, which would be lost"):
+        train("lm", DEV, model)
+    train("textcat", DEV, model, add_to=model, held_out=0)
+    found = inspect(spacy.load(model), top=3)
+    assert found["pipeline"] == ["maxent_sentencizer", "maxent_textcat", "ngram_lm"]
+    assert len(found["components"]["ngram_lm"]["ngram_counts"]) == 2
+    assert len(found["components"]["maxent_textcat"]["features"]["sport"]) == 3
+    assert train("textcat", DEV, model, held_out=0, overwrite=True)["pipeline"] == [
+        "maxent_textcat"
+    ]
+
+
+def test_holding_out_does_not_change_an_adapted_model(tmp_path):
+    models = []
+    for share in 0, 0.3:
+        train("sentencizer", DEV, tmp_path / "m", held_out=share, settings={"adapt": True})
+        models.append(spacy.load(tmp_path / "m").get_pipe("maxent_sentencizer").to_bytes())
+    assert models[0] == models[1]
+
+
+def test_tokenized_lines_give_the_model_of_fit_lines(tmp_path):
+    lines = [" ".join(sentence.lower().split()) for sentence in SENTENCES]
+    result = train("lm", write_lines(tmp_path / "a.tok", lines[:700]), tmp_path / "model")
+    nlp = spacy.load(tmp_path / "model")
+    assert nlp.get_pipe("ngram_lm").percentiles[50] > 50  # of the texts when they were unseen
+    assert result["saved_model_saw_held_out"]
+    direct = spacy.blank("en")
+    lm = direct.add_pipe("ngram_lm").fit_lines(lines[:700])
+    docs = [lm(spacy.tokens.Doc(direct.vocab, line.split())) for line in lines[700:]]
+    expected = 10 ** (-sum(d._.log10_prob for d in docs) / sum(len(d) + 1 for d in docs))
+    found = evaluate(nlp, write_lines(tmp_path / "b.tok", lines[700:]))["components"]["ngram_lm"]
+    assert found["perplexity"] == pytest.approx(expected)
+
+    lm.to_arpa(tmp_path / "lm.arpa.gz")
+    imported = train("lm", tmp_path / "lm.arpa.gz", tmp_path / "arpa", dev=tmp_path / "b.tok")
+    assert imported["components"]["ngram_lm"]["perplexity"] == pytest.approx(expected, rel=1e-4)
+    assert len(spacy.load(tmp_path / "arpa").get_pipe("ngram_lm").percentiles) == 101
+
+
+def test_a_large_text_is_read_once_and_its_held_out_part_left_out(tmp_path, monkeypatch):
+    monkeypatch.setattr(fitting, "_MAX_REFIT_CHARACTERS", 1000)
+    result = train("lm", write_lines(tmp_path / "a.tok", SENTENCES), tmp_path / "model")
+    learned = spacy.load(tmp_path / "model").get_pipe("ngram_lm").summary()["training_sentences"]
+    assert not result["saved_model_saw_held_out"]
+    assert learned + result["components"]["ngram_lm"]["texts"] == len(SENTENCES)
+
+
+def test_wrapped_prose_is_read_by_paragraph_and_other_text_by_line(tmp_path):
+    wrapped = [f"{first}\n{second}\n" for first, second in zip(SENTENCES[:9], SENTENCES[9:18])]  # noqa: B905
+    for lines, texts in (wrapped, 9), (SENTENCES[:18], 18):
+        data = write_lines(tmp_path / "text.txt", lines)
+        assert train("lm", data, tmp_path / "model", held_out=0)["texts"] == texts
+
+
+def test_a_text_beyond_max_length(tmp_path):
+    text = " ".join(SENTENCES) * 20
+    assert len(text) > spacy.blank("xx").max_length
+    data = write_lines(tmp_path / "long.jsonl", [json.dumps({"text": text})])
+    result = train("lm", data, tmp_path / "model", dev=data, settings={"order": 2})
+    assert result["components"]["ngram_lm"]["oov_rate"] == 0
+
+
+@pytest.mark.parametrize("task", ["tagger", "ner"])
+def test_tags_and_entities_score_as_in_spacy(tmp_path, task):
+    blank = spacy.blank("en")
+    for split in "train", "dev":
+        DocBin(docs=gold_docs(blank, split)).to_disk(tmp_path / f"{split}.spacy")
+    result = train(task, tmp_path / "train.spacy", tmp_path / "model", dev=tmp_path / "dev.spacy")
+    scores, nlp = result["components"][f"maxent_{task}"], spacy.load(tmp_path / "model")
+    theirs = nlp.evaluate(spacy.training.Corpus(tmp_path / "dev.spacy")(nlp))
+    assert scores["score"] == pytest.approx(theirs["tag_acc" if task == "tagger" else "ents_f"])
+    assert scores["score"] > scores["baseline"] > 0
+    assert inspect(nlp)["components"][f"maxent_{task}"]["label_names"]
