@@ -12,7 +12,6 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import srsly
@@ -68,7 +67,7 @@ _process_worker: Worker
 def _local_pool(jobs: int, nlp: Language, job: Job) -> Iterator[_Pool]:
     pool = ProcessPoolExecutor(jobs, None, _start_process, (nlp, job, Underscore.get_state()))
     try:
-        yield partial(pool.submit, _work_in_process), lambda: jobs
+        yield lambda batch: pool.submit(_work_in_process, batch), lambda: jobs
     except BrokenProcessPool:
         raise ChildProcessError(
             "A worker process died, perhaps for lack of memory. Run again with fewer `jobs`."

@@ -16,7 +16,7 @@ _INSIDE, _BEGINS = 1, 3  # values of ENT_IOB
 class Passage(NamedTuple):
     """What one output row is about: a whole text, or one of its sentences."""
 
-    tokens: Doc | Span
+    tokens: Any  # a Doc or a Span
     text: str  # of the whole Doc
     shift: int = 0  # added to the offsets that are written
 

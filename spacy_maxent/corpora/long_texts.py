@@ -4,7 +4,7 @@
 answers are the same as with no limit. Only trainable components are given it in pieces.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any
@@ -48,7 +48,7 @@ def _run_long(nlp: Language, doc: Doc) -> Doc:
 def _run_in_pieces(components: list[Any], doc: Doc, size: int) -> Doc:
     """Categories are the mean of the pieces', weighted by their tokens."""
     pieces = []
-    cats: dict[str, float] = Counter()
+    cats: dict[str, float] = defaultdict(float)
     for span in _pieces(doc, size):
         piece = span.as_doc()
         for component in components:
@@ -56,7 +56,8 @@ def _run_in_pieces(components: list[Any], doc: Doc, size: int) -> Doc:
         for label, score in piece.cats.items():
             cats[label] += score * len(piece) / len(doc)
         pieces.append(piece)
-    joined = Doc.from_docs(pieces, ensure_whitespace=False, exclude=["user_data"])
+        piece.user_data = {}  # the whole Doc's is put back
+    joined = Doc.from_docs(pieces, ensure_whitespace=False)
     joined.user_data, joined.cats = doc.user_data, doc.cats | cats
     return joined
 

@@ -5,13 +5,18 @@ import sys
 import time
 
 import pytest
-from corpus_runs import DEV, TRAIN, names_in, read_rows, splitter, trained
+from corpus_runs import DEV, names_in, read_rows, splitter, trained, write_rows
 
 from spacy_maxent.cli import main
 from spacy_maxent.corpora import annotate
 
 psutil = pytest.importorskip("psutil")
 COMMAND = [sys.executable, "-m", "spacy_maxent", "annotate"]
+
+
+@pytest.fixture(autouse=True)
+def outside_the_checkout(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 def test_a_filter_reports_what_it_wrote(tmp_path, capsys):
@@ -52,7 +57,8 @@ def test_a_named_pipe_is_written_to_and_not_replaced(tmp_path):
 
 
 def test_a_killed_run_leaves_no_output_or_worker_and_is_continued(tmp_path):
-    data = TRAIN.read_bytes() * (6_000_000 // TRAIN.stat().st_size)
+    rows = [row | {"page": "x" * 100_000} for row in read_rows(DEV)]  # a dozen batches
+    data = "".join(json.dumps(row) + "\n" for row in rows).encode()
     output = tmp_path / "out.jsonl"
     command = [*COMMAND, "blank:en", "-", output, "--format", "jsonl", "--json"]
     with subprocess.Popen([*command, "--jobs", "2"], stdin=subprocess.PIPE) as run:
@@ -69,8 +75,8 @@ def test_a_killed_run_leaves_no_output_or_worker_and_is_continued(tmp_path):
     result = json.loads(done.stdout)
     assert 0 < result["resumed"] < result["rows"]
     assert names_in(tmp_path) == [output.name]
-    annotate(splitter(), TRAIN, once := tmp_path / "once.jsonl")
-    assert output.read_bytes() == once.read_bytes() * (len(data) // TRAIN.stat().st_size)
+    annotate(splitter(), write_rows(tmp_path / "in.jsonl", rows), tmp_path / "fresh.jsonl")
+    assert output.read_bytes() == (tmp_path / "fresh.jsonl").read_bytes()
 
 
 def is_alive(process):
