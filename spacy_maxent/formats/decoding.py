@@ -18,8 +18,9 @@ from smart_open.compression import compression_wrapper
 from .records import MAX_CHARACTERS, STANDARD_INPUT, fault
 
 _BLOCK_BYTES = 1 << 18
-# Above this score for unlikely characters, a file that is not UTF-8 is not Windows-1252 either.
-_MAX_CHAOS = 0.8
+# By preference, with the highest score for unlikely characters that each may get. Nearly any bytes
+# decode as Windows-1252, so only there does the score matter.
+_MAX_CHAOS = {"utf_8": math.inf, "cp1252": 0.8}
 _SET_ENCODING = "Save the file as UTF-8, or set `encoding` (such as cp1252, cp1251 or gbk)."
 
 
@@ -68,17 +69,11 @@ def _encoding_of(sample: bytes, at_start: bool) -> str:
     """The encoding of some whole lines. Where none fits, UTF-8 will name the line at fault."""
     if at_start and (marked := json.detect_encoding(sample)) != "utf-8":
         return marked
-    first, *others = sample.splitlines(keepends=True)
-    telling = first + b"".join(line for line in others if not line.isascii())
-    as_utf8 = telling.decode("utf-8", "replace")
-    invalid = as_utf8.count("\ufffd") - telling.count("\ufffd".encode())
-    # Valid UTF-8 hardly arises by chance, so much of it beside a few faults means damaged UTF-8.
-    if 2 * (len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) - invalid) >= invalid:
-        return "utf-8"
-    match = charset_normalizer.from_bytes(
-        telling, cp_isolation=["cp1252"], threshold=math.inf, preemptive_behaviour=False
-    ).best()
-    return "cp1252" if match is not None and match.chaos <= _MAX_CHAOS else "utf-8"
+    matches = charset_normalizer.from_bytes(
+        sample, cp_isolation=list(_MAX_CHAOS), threshold=math.inf, preemptive_behaviour=False
+    )
+    fitting = [match.encoding for match in matches if match.chaos <= _MAX_CHAOS[match.encoding]]
+    return min(fitting, key=list(_MAX_CHAOS).index, default="utf_8")
 
 
 def split_lines(path: str, encoding: str | None, *, exact: bool = False) -> Iterator[str]:

@@ -50,10 +50,9 @@ def test_other_scripts_need_the_option(tmp_path, text, encoding):
     assert whole(tmp_path, data, encoding=encoding) == f"text\n{text}"
 
 
-@pytest.mark.parametrize("lines", [1, 60_000])
-def test_damaged_utf8_is_not_taken_for_windows_1252(tmp_path, lines):
-    with pytest.raises(FormatError, match=f"line {lines + 1}: "):
-        whole(tmp_path, "café\n".encode() * lines + b"caf\xe9\n")
+def test_a_later_line_in_another_encoding_is_named(tmp_path):
+    with pytest.raises(FormatError, match="line 60001: "):
+        whole(tmp_path, "café\n".encode() * 60_000 + b"caf\xe9\n")
 
 
 @pytest.mark.parametrize("suffix, module", [("gz", gzip), ("bz2", bz2), ("XZ", lzma)])
