@@ -55,7 +55,7 @@ def run(size: str) -> Iterator[Row]:
             yield from against_opennlp(name, limit)
         else:
             print("Skipping OpenNLP: install Debian's opennlp.", file=sys.stderr)
-    yield from against_nltk(200 if is_full else 10)
+    yield from against_nltk(100 if is_full else 10)
     yield from selection(limit)
     yield from examples("train" if is_full else "dev")
 

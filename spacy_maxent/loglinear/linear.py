@@ -20,7 +20,7 @@ from .vectors import Array, add_scaled, for_kernel, map_ranges
 # Scores in one task.
 _TASK_SIZE = 2**17
 # IIS needs a product with the matrix for each feature total, so it rounds them up to a few.
-_FEWEST_TOTALS, _MOST_TOTALS = 4, 64
+_FEWEST_TOTALS, _MOST_TOTALS = 4, 16
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,8 @@ Each result is summed by one thread in one order. Indices are unsigned, which sp
 handling of negative ones.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -28,7 +29,7 @@ def new_sums(n_labels: int, dtype: np.dtype) -> Array:
     return buffer[first : first + n_labels + -n_labels % _LANES]
 
 
-@intrinsic
+@cast(Callable[[Any], Any], intrinsic)  # untyped, because Numba fills in the first argument
 def _add_row(typing_context: Any, sums: Any, scale: Any, source: Any, first: Any) -> Any:
     """sums += scale * source[first : first + sums.size], in whole vectors of `_LANES`.
 
