@@ -11,6 +11,7 @@ A command reports a mistake by raising ValueError or OSError.
 """
 
 import argparse
+import contextlib
 import importlib
 import io
 import os
@@ -18,7 +19,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn, TextIO
 
 from .. import __version__, progress
 from .options import as_flags
@@ -40,9 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with warnings.catch_warnings(), progress.shown(not args.quiet):
-            warnings.showwarning = lambda message, *_: _say("Warning", message, args)
-            result = args.command.run(args)
+        result = _run(args)
         # Standard output holds the data itself when a command is told to write there.
         stream = sys.stderr if getattr(args, "output", None) == "-" else sys.stdout
         if args.json:
@@ -54,14 +53,25 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except KeyboardInterrupt:
-        _say("Error", "interrupted.", args)
+        _say("Error", "interrupted.", args, sys.stderr)
         return 128 + signal.SIGINT
     except (ValueError, OSError, ImportError, MemoryError) as error:
         if args.traceback:
             raise
-        _say("Error", _reason(error), args)
+        _say("Error", _reason(error), args, sys.stderr)
         return 1
     return 0
+
+
+def _run(args: argparse.Namespace) -> dict[str, Any]:
+    errors = sys.stderr
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings())
+        warnings.showwarning = lambda message, *_: _say("Warning", message, args, errors)
+        stack.enter_context(progress.shown(not args.quiet))
+        if args.quiet:  # the trainers show their own progress
+            stack.enter_context(contextlib.redirect_stderr(io.StringIO()))
+        return args.command.run(args)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -94,6 +104,6 @@ def _reason(error: Exception) -> str:
     return str(error)
 
 
-def _say(kind: str, message: object, args: argparse.Namespace) -> None:
+def _say(kind: str, message: object, args: argparse.Namespace, stream: TextIO) -> None:
     line = as_flags(" ".join(str(message).split()), args)
-    print(f"{kind}: {printable(line)}", file=sys.stderr)
+    print(f"{kind}: {printable(line)}", file=stream)

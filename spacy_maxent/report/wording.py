@@ -45,8 +45,10 @@ def facts(scores: dict[str, Any]) -> list[tuple[str, str]]:
 
 def location(entry: dict[str, Any]) -> str:
     """Where a text begins. In a .spacy file, the line is the Doc's number."""
-    name = entry["file"].replace("\\", "/").rsplit("/", 2)[-2:]
-    return f"{'/'.join(name)}:{entry['line']}" if entry["file"] else ""
+    if entry["file"] in ("", "-"):
+        return f"line {entry['line']}" if entry["line"] else ""
+    name = "/".join(entry["file"].replace("\\", "/").rsplit("/", 2)[-2:])
+    return f"{name}:{entry['line']}"
 
 
 def share_of_mistakes(scores: dict[str, Any], shown: int) -> str:

@@ -12,7 +12,7 @@ from ..corpora.long_texts import run_pipeline
 from ..features.boundaries import mark_sentence_starts
 from ..formats import Record, make_docs, read_records
 from ..pipeline.upstream import bare_copy
-from .history import Fingerprint, history_of, training_report
+from .history import Fingerprint, bundled_components, history_of, training_report
 from .score_categories import CategoryScorer
 from .score_perplexity import PerplexityScorer
 from .score_sentences import SentenceScorer
@@ -39,6 +39,9 @@ def evaluate(
     A component is named as in the pipeline, or by its task.
     """
     tasks = tasks_of(nlp, components)
+    if not components:  # a splitter that `train` added only to serve the others is not of interest
+        served = {name: tasks[name] for name in tasks if name not in bundled_components(nlp.meta)}
+        tasks = served or tasks
     records = read_records(data, **reading_options(set(tasks.values()), data, options))
     fingerprint = Fingerprint()
     results = score_records(nlp, tasks, fingerprint.reading(records))

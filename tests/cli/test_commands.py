@@ -85,6 +85,17 @@ def test_text_cannot_drive_the_terminal_and_json_stays_valid(tmp_path, capsys):
     assert json.loads(capsys.readouterr().out)["components"]["ngram_lm"]["perplexity"] is None
 
 
+def test_progress_goes_to_standard_error_unless_quiet(capsys, monkeypatch):
+    monkeypatch.setattr("spacy_maxent.progress._AFTER_SECONDS", 0)
+    monkeypatch.setattr("spacy_maxent.loglinear.trainers.base._PROGRESS_AFTER_SECONDS", -1)
+    command = ["train", "sentencizer", DEV, "m", "--held-out", "0", "--json"]
+    assert main(command) == 0
+    out, error = capsys.readouterr()
+    assert json.loads(out)["texts"] == 60 and "Reading" in error and "lbfgs" in error
+    assert main([*command, "--quiet"]) == 0
+    assert capsys.readouterr().err == ""
+
+
 def test_standard_input_to_standard_output():
     command = [sys.executable, "-m", "spacy_maxent", "convert", "-", "-", "--format", "fasttext"]
     done = subprocess.run(command, input="__label__a Café\n".encode(), capture_output=True)

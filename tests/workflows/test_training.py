@@ -77,7 +77,7 @@ def test_tokenized_lines_give_the_model_of_fit_lines(tmp_path):
     lm = direct.add_pipe("ngram_lm").fit_lines(lines[:700])
     docs = [lm(spacy.tokens.Doc(direct.vocab, line.split())) for line in lines[700:]]
     expected = 10 ** (-sum(d._.log10_prob for d in docs) / sum(len(d) + 1 for d in docs))
-    found = evaluate(nlp, write_lines(tmp_path / "b.tok", lines[700:]))["components"]["ngram_lm"]
+    (found,) = evaluate(nlp, write_lines(tmp_path / "b.tok", lines[700:]))["components"].values()
     assert found["perplexity"] == pytest.approx(expected)
 
     lm.to_arpa(tmp_path / "lm.arpa.gz")
