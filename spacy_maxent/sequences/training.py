@@ -22,8 +22,7 @@ from .words import LEARNED, Batch, Tables, outline, read_batch, sequence_context
 # Training holds about 20 bytes for each.
 MAX_SCORES = 400_000_000
 _FOLDS, _FOLD_RUN = 5, 500
-_MIN_COUNT = 1
-_MARGIN = 0.0
+_MIN_COUNT = 2
 
 
 @dataclass(frozen=True)
@@ -74,14 +73,7 @@ def train(
 
     design = SparseDesign.from_table(ids, len(space) + len(keys))
     counted = None if weights is None else weights[gold[known]]
-    offsets = None
-    if _MARGIN:
-        offsets = np.zeros((n_events, n_labels), np.float32)
-        offsets[np.arange(n_events), gold[known]] = -_MARGIN * (1 if counted is None else counted)
-        counted = None
-    events = MulticlassEvents(
-        design, gold[known], n_labels, weights=counted, pairs="filled", offsets=offsets
-    )
+    events = MulticlassEvents(design, gold[known], n_labels, weights=counted, pairs="filled")
     fit = recipe.trainer.fit(events, l2=recipe.l2 / n_events, l1=recipe.l1 / n_events)
     report = fit.report.to_dict() | {"objectives": fit.report.objectives, "words": int(n_events)}
     return Labeller(labels, tables, space, keys, events.model(fit.weights), report)

@@ -21,9 +21,11 @@ LEARNED = ("usual_labels", "usual_case")
 # For each attribute, the value of each lower-case word.
 Tables = dict[str, dict[str, str]]
 
-_FINAL_MARKS = "".join(Sentencizer.default_punct_chars)
+_FINAL_MARKS = frozenset(Sentencizer.default_punct_chars)
 _REPEATS = re.compile(r"(.)\1+")
-_FINAL, _BLANK_LINE, _LOWER = 1, 2, 3
+_CLOSING_MARKS = "\"')]»”’」』）"
+# The measures of a word type, after whether it is whitespace.
+_FINAL, _CLOSING, _LOWER, _BLANK_LINE = range(1, 5)
 _LEAST_SHARE, _MOST_VALUES = 0.05, 3
 
 
@@ -48,9 +50,11 @@ def read_batch(space: FeatureSpace, docs: Sequence[Doc]) -> Batch:
     tokens = space.read(docs)
     positions, doc_bounds = space.words(tokens)
     rows, types = tokens.types[0]
-    marks, kinds = tokens.columns[:, 1].view(np.int64), types[rows[positions], :4]
+    marks, kinds = tokens.columns[:, 1].view(np.int64), types[rows[positions], :_BLANK_LINE] == 1
+    ends = kinds[:, _FINAL].copy()
+    ends[1:] |= kinds[:-1, _FINAL] & kinds[1:, _CLOSING]
     guessed = np.zeros(len(positions) + 1, bool)
-    guessed[1:-1] = kinds[:-1, _FINAL] > kinds[1:, _FINAL] + kinds[1:, _LOWER]
+    guessed[1:-1] = ends[:-1] & ~ends[1:] & ~kinds[1:, _LOWER]
     guessed[positions.searchsorted(np.flatnonzero(types[rows, _BLANK_LINE]))] = True
     opens = np.append(guessed[:-1] & (marks[positions] == 0), True)
     opens[doc_bounds] = opens[positions.searchsorted(np.flatnonzero(marks == 1))] = True
@@ -101,7 +105,13 @@ def _character_class(character: str) -> str:
 
 def _measure(texts: list[str]) -> np.ndarray:
     rows = [
-        (text.isspace(), not text.strip(_FINAL_MARKS), text.count("\n") > 1, text[:1].islower())
+        (
+            text.isspace(),
+            _FINAL_MARKS.issuperset(text),
+            not text.strip(_CLOSING_MARKS),
+            text[:1].islower(),
+            text.count("\n") > 1,
+        )
         for text in texts
     ]
-    return np.array(rows, np.int32).reshape(-1, 4)
+    return np.array(rows, np.int32).reshape(-1, 5)
