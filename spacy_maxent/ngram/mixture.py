@@ -8,7 +8,6 @@ import numpy as np
 
 from ..storage import State, checked_array, require
 from .corpus import BEGIN, NO_HISTORY, UNKNOWN
-from .estimate import log10
 from .model import Model, model_from_state
 
 
@@ -49,7 +48,9 @@ class Mixture(Model):
 
     def score(self, stream: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         probabilities, orders = self._by_part(stream)
-        return log10((self.weights[:, None] * probabilities).sum(axis=0)), orders.max(axis=0)
+        with np.errstate(divide="ignore"):  # in float64: an ARPA file's unknown word can get 1e-100
+            values = np.log10((self.weights[:, None] * probabilities).sum(axis=0))
+        return values.astype(np.float32), orders.max(axis=0)
 
     def _by_part(self, stream: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Probabilities and matched orders, each (parts, stream)."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from spacy.tokens import Doc, Span
@@ -13,10 +13,11 @@ from . import lm_scores
 from .component import Component, batches
 from .lm_fitted import FittedLM
 from .lm_units import Layout
-from .lm_upstream import as_scored, shaping_components
+from .lm_upstream import as_scored
+from .upstream import shaping_components
 
 # Text, which starts a sentence, or a list of words, in which "<s>" and "</s>" are the markers.
-History = str | Doc | Span | Sequence[str]
+History: TypeAlias = str | Doc | Span | Sequence[str]
 Candidate = TypeVar("Candidate", str, Doc)
 
 

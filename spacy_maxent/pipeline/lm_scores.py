@@ -7,6 +7,7 @@ tokens' hashes and a row of float32 for each token. The hashes show whether it w
 import math
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,19 +36,16 @@ class Totals(NamedTuple):
 
 def records(model: Model, layout: Layout) -> Iterator[tuple[Any, ...]]:
     """The record of each Doc in a batch."""
-    rows = np.empty((len(layout.ranges), 6), np.float32)
-    totals = np.empty((4, len(layout.bounds) - 1))
-    _collect(layout.stream, *model.score(layout.stream), layout.ranges, layout.bounds, rows, totals)
-    orths, row_bytes, bounds = layout.orths.tobytes(), rows.tobytes(), layout.bounds.tolist()
-    return zip(
-        *totals.tolist(),
-        [orths[8 * start : 8 * end] for start, end in zip(bounds, bounds[1:], strict=False)],
-        [
-            row_bytes[_ROW_BYTES * start : _ROW_BYTES * end]
-            for start, end in zip(bounds, bounds[1:], strict=False)
-        ],
-        strict=True,
-    )
+    stream, ranges, orths, bounds = layout
+    rows, totals = np.empty((len(ranges), 6), np.float32), np.empty((len(bounds) - 1, 4))
+    _collect(stream, *model.score(stream), ranges, bounds, rows, totals)
+    orth_bytes, row_bytes = orths.tobytes(), rows.tobytes()
+    for found, (start, end) in zip(totals.tolist(), pairwise(bounds.tolist())):  # noqa: B905
+        yield (
+            *found,
+            orth_bytes[8 * start : 8 * end],
+            row_bytes[_ROW_BYTES * start : _ROW_BYTES * end],
+        )
 
 
 @kernel
@@ -75,14 +73,12 @@ def _collect(
             rows[i, _OWN], rows[i, _END], rows[i, _UNITS], rows[i, _ENDS] = own, end, units, ends
             rows[i, _UNKNOWN], rows[i, _ORDER] = unknown, order
             log10_prob += rows[i, _OWN] + end
-            all_units, all_ends, all_unknown = (
-                all_units + units,
-                all_ends + ends,
-                all_unknown + unknown,
-            )
-        totals[0, doc] = math.exp(-math.log(10) * log10_prob / (all_units + all_ends))
-        totals[1, doc], totals[2, doc] = log10_prob, all_unknown / all_units
-        totals[3, doc] = all_units + all_ends
+            all_units += units
+            all_ends += ends
+            all_unknown += unknown
+        totals[doc, 0] = math.exp(-math.log(10) * log10_prob / (all_units + all_ends))
+        totals[doc, 1], totals[doc, 2] = log10_prob, all_unknown / all_units
+        totals[doc, 3] = all_units + all_ends
 
 
 def record_key(prefix: str) -> Any:

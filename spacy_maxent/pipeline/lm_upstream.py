@@ -6,19 +6,7 @@ from typing import Any, cast
 from spacy.tokens import Doc
 
 from .component import Component
-from .upstream import with_predictions
-
-
-def shaping_components(lm: Component) -> list[Any]:
-    """The earlier components, less those that only set categories or custom attributes."""
-    names = {id(component): name for name, component in lm.nlp.components}
-
-    def may_shape(component: Any) -> bool:
-        meta = lm.nlp.get_pipe_meta(names[id(component)])
-        is_harmless = all(name == "doc.cats" or "._." in name for name in meta.assigns)
-        return meta.retokenizes or not meta.assigns or not is_harmless
-
-    return list(filter(may_shape, lm.earlier_components()))
+from .upstream import shaping_components, with_predictions
 
 
 def has_untrained_network(lm: Component) -> bool:

@@ -22,7 +22,8 @@ from .extensions import check_prefix
 from .lm_fitted import FittedLM
 from .lm_queries import QueryableLM
 from .lm_units import UNITS, StreamReader, Units
-from .lm_upstream import as_scored, has_untrained_network, shaping_components
+from .lm_upstream import as_scored, has_untrained_network
+from .upstream import shaping_components
 
 
 class NgramLM(QueryableLM):

@@ -5,7 +5,19 @@ from typing import Any
 
 from spacy.tokens import Doc
 
-from .component import batches
+from .component import Component, batches
+
+
+def shaping_components(owner: Component) -> list[Any]:
+    """The earlier components, less those that only set categories or custom attributes."""
+    names = {id(component): name for name, component in owner.nlp.components}
+
+    def may_shape(component: Any) -> bool:
+        meta = owner.nlp.get_pipe_meta(names[id(component)])
+        is_harmless = all(name == "doc.cats" or "._." in name for name in meta.assigns)
+        return meta.retokenizes or not meta.assigns or not is_harmless
+
+    return list(filter(may_shape, owner.earlier_components()))
 
 
 def with_predictions(docs: Iterable[Doc], components: Sequence[Any]) -> Iterator[tuple[Doc, Doc]]:

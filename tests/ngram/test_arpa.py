@@ -8,6 +8,7 @@ from spacy_maxent.ngram.arpa_reader import read_arpa
 from spacy_maxent.ngram.arpa_writer import write_arpa
 from spacy_maxent.ngram.corpus import BEGIN, END, encode, merge, spell
 from spacy_maxent.ngram.methods import get_smoothing
+from spacy_maxent.ngram.mixture import Mixture
 
 ARPA = """\\data\\
 ngram 1=5
@@ -174,3 +175,8 @@ def test_refusal_gives_the_reason_and_keeps_the_old_file(tmp_path):
     with pytest.raises(ValueError, match="'laplace' model: it gives all unseen words"):
         write_arpa(model, tmp_path / "model.arpa")
     assert (tmp_path / "model.arpa").read_text() == ARPA
+
+
+def test_a_mixture_of_files_without_an_unknown_word_stays_finite(tmp_path):
+    model = read(tmp_path, ARPA.replace("-2\t<unk>\n", "").replace("1=5", "1=4"))
+    assert scores(Mixture.even([model, model]), "c a") == pytest.approx(scores(model, "c a"))

@@ -11,8 +11,10 @@ from spacy_maxent.ngram.corpus import BEGIN, END, encode, merge
 from spacy_maxent.ngram.maxent_features import context_keys, templates
 from spacy_maxent.ngram.maxent_objective import ChoiceObjective
 from spacy_maxent.ngram.maxent_smoothing import MaxEnt
+from spacy_maxent.ngram.model import model_from_state
 from spacy_maxent.ngram.smoothing import KneserNey
 from spacy_maxent.ngram.word_classes import induce_classes
+from spacy_maxent.storage import ModelFileError
 
 
 def sentences(seed, count, size=8):
@@ -123,3 +125,12 @@ def test_classes_follow_the_kinds_of_words():
         zip(induce_classes(corpus, 4)[3:], (word[0] for word in corpus.words[3:]), strict=True)
     )
     assert len(found) == len({number for number, _ in found}) == 3
+
+
+def test_altered_arrays_are_refused():
+    state = MaxEnt().estimate(corpus_of(0, 30), 3).to_state()
+    for name in ("outcomes", "bounds", "factors"):
+        altered = {**state["of_word"], name: np.full_like(state["of_word"][name], 10**9)}
+        altered["factors"] = altered["factors"] * (-1 if name == "factors" else 1)
+        with pytest.raises(ModelFileError, match=name):
+            model_from_state({**state, "of_word": altered})

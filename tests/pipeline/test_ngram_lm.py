@@ -226,7 +226,9 @@ def test_mixture_of_different_vocabularies():
     assert sum(weights) == pytest.approx(1) and weights[0] > weights[1]
     mixture = lm.from_bytes(lm.to_bytes()).model.ngrams
     for history in (["<s>"], ["the"], ["zebras"], ["new", "cat"]):
-        assert mixture.distribution(mixture.encode(history)).sum() == pytest.approx(1, abs=1e-5)
+        scored = [lm.probability(word, history) for word in mixture.words]
+        assert sum(scored) == pytest.approx(1, abs=1e-5)
+        assert mixture.distribution(mixture.encode(history)) == pytest.approx(scored, rel=1e-5)
     tuned = sum(lm(doc)._.log10_prob for doc in dev)
     for shift in (-0.05, 0.05):
         mixture.weights = np.array(weights) + [shift, -shift]
