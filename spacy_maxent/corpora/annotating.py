@@ -80,7 +80,8 @@ def annotate(
             results = (cluster or Cluster()).map(nlp, job, batches)
             return stack.enter_context(contextlib.closing(results))
 
-        batches = pack(progress.track(items, "Annotating"))
+        # Closing it clears the progress line before an error is shown.
+        batches = stack.enter_context(contextlib.closing(pack(progress.track(items, "Annotating"))))
         if any(map(is_stream, outputs)):
             counts, resumed = _write(work(batches), outputs, writers), 0
         else:

@@ -3,7 +3,7 @@
 import contextlib
 import pickle
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from typing import Any
 
 from spacy.language import Language
@@ -18,7 +18,7 @@ _LASTING_BYTES = 64 << 20
 Job = Callable[[Language, list[Any]], Any]
 
 
-def pack(items: Iterable[Any], scale: int = 1) -> Iterator[bytes]:
+def pack(items: Iterable[Any], scale: int = 1) -> Generator[bytes, None, None]:
     """Consecutive items in pickled batches, cut by their whole size and not just their text's."""
     batch: list[bytes] = []
     size = 0

@@ -6,6 +6,7 @@ import lzma
 import sys
 
 import pytest
+from components import FACTORIES, fitted
 from corpus_runs import DEV, TRAIN, blank, names_in, read_rows, splitter, trained, write_rows
 from spacy.language import Language
 from spacy.tokens import Span
@@ -168,6 +169,18 @@ def test_several_labels_are_the_classifiers_own(out):
     annotate(nlp, DEV, out)
     for row in read_rows(out):
         assert set(row["predicted_labels"]) == set(nlp(row["text"])._.maxent_labels)
+
+
+@pytest.mark.parametrize("per_sentence", [False, True])
+def test_all_five_components_are_written(tmp_path, out, per_sentence):
+    nlp, text = fitted(*FACTORIES), "Shares fell on Monday."
+    source = write_rows(tmp_path / "in.jsonl", [{"text": text}, {"text": ""}])
+    options = {"rejected": tmp_path / "r.jsonl", "keep": Filter(min_perplexity=0)}
+    annotate(nlp, source, out, per_sentence=per_sentence, **options)
+    (row,), (empty,) = read_rows(out), read_rows(tmp_path / "r.jsonl")
+    assert row["tags"] == [token.tag_ for token in nlp(text)]
+    assert row["entities"] == [{"start": 15, "end": 21, "label": "WEEKDAY", "text": "Monday"}]
+    assert empty["tags"] == empty["entities"] == []
 
 
 def test_tags_and_entities_are_written(tmp_path, out):
