@@ -24,6 +24,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import fix_random_seed, minibatch
 
+import spacy_maxent.factories  # noqa: F401 (registers the tokenizer)
 from spacy_maxent.compiled import thread_count
 
 from .harness import DATA, OURS, ROOT, Row, best_time, run_command, timed

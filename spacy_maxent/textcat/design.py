@@ -8,16 +8,18 @@ import numpy as np
 from scipy.sparse import csr_array, hstack, vstack
 
 from ..loglinear import Design, FactoredDesign, Pairs, SparseDesign
-from .examples import Block, Examples, with_values
+from .examples import Block, Examples, presence, with_values
 
-# TF-IDF multiplies a feature by idf ** _IDF_POWER * (_FLOOR + how well it separates the labels).
-_IDF_POWER = 0.7
+# TF-IDF multiplies a feature by idf ** power * (_FLOOR + how well it separates the labels). The
+# power rises between these mean numbers of tokens: only in long texts are common words mere noise.
+_IDF_POWERS, _TOKENS = (0.5, 1.0), (15, 150)
 _FLOOR = 0.5
 # How many texts' worth of the labels' overall shares is added to each feature's own counts.
 _SEPARATION_PRIOR = 2.0
 _BAYES_PRIOR = 1.0
-# With independent labels, never meeting a label says something once a feature is this frequent.
-_FREQUENT = 20
+# With independent labels, never meeting a label says something once a feature has this many
+# texts for each label.
+_FREQUENT = 5
 _FEW_LABELS = 4
 
 
@@ -29,9 +31,9 @@ class Layout:
         n_words, n_numbers = examples.words.matrix.shape[1], len(examples.numbers.names)
         self.words, self.numbers = slice(n_words), slice(n_words, n_words + n_numbers)
         self.characters = slice(n_words + n_numbers, None)
-        counts = self._count(rows)
-        self.is_gram = np.ones(counts.shape[0], bool)
+        self.is_gram = np.ones(len(examples.features) + n_numbers, bool)
         self.is_gram[self.numbers] = False
+        counts = self._count(rows)
         self.frequencies = counts[:, [-1]].toarray().ravel()
         counts = counts[:, :-1]
         self.pairs, self.counts = self._choose_pairs(counts, all_pairs)
@@ -55,7 +57,8 @@ class Layout:
         if not self._right.n_features:
             return SparseDesign.from_matrix(words)
         types = _scaled(examples.types.matrix[rows], None, type_factors[rows])
-        return FactoredDesign(*map(SparseDesign.from_matrix, (words, types)), self._right)
+        direct, left = map(SparseDesign.from_matrix, (words, types))
+        return FactoredDesign(direct, left, self._right)
 
     def naive_bayes(self) -> tuple[np.ndarray, np.ndarray]:
         """The weight of each pair, and its feature's group; -1 for the document features.
@@ -92,13 +95,20 @@ class Layout:
         marks[rows, :-1], marks[rows, -1] = examples.truth[rows], True
         marked = _scaled(csr_array(marks, dtype=np.float32), None, examples.weights).T.tocsr()
         of_words, of_numbers, of_types = (
-            marked @ _presence(matrix)
+            marked @ presence(matrix)
             for matrix in (examples.words.matrix, examples.number_values, examples.types.matrix)
         )
         # A character n-gram counts once for each word type of a text that holds it.
-        of_characters = of_types @ _presence(examples.characters.matrix)
+        of_characters = of_types @ presence(examples.characters.matrix)
         parts = [part.T.tocsr() for part in (of_words, of_numbers, of_characters)]
-        return vstack(parts, format="csr")
+        counts = vstack(parts, format="csr")
+        if examples.lacks_singles and len(rows) < len(examples.truth):
+            # Otherwise a held-out text would profit from n-grams that it alone has saved.
+            kept = np.ones(counts.shape[0], bool)
+            kept[self.is_gram] = examples.in_several(rows)
+            counts = _scaled(counts, None, kept)
+            counts.eliminate_zeros()
+        return counts
 
     def _choose_pairs(self, counts: csr_array, all_pairs: bool) -> tuple[Pairs, np.ndarray]:
         """The pairs that were seen, and all of those features that need them; and their counts."""
@@ -107,7 +117,7 @@ class Layout:
         whole = (2 * seen > n_labels) | all_pairs
         whole[self.numbers] = True
         if self.examples.multilabel:
-            whole |= (self.frequencies >= _FREQUENT) | (n_labels <= _FEW_LABELS)
+            whole |= (self.frequencies >= _FREQUENT * n_labels) | (n_labels <= _FEW_LABELS)
         sizes = np.where(whole, n_labels, seen)
         starts = np.append(0, sizes.cumsum(dtype=np.int64))
         within = np.arange(counts.nnz) - counts.indptr[:-1].repeat(seen)
@@ -124,7 +134,8 @@ class Layout:
         separation = self._separation(counts, frequencies)
         separation /= max(np.average(separation, weights=frequencies), 1e-6)
         idf = 1 + np.log((1 + n_texts) / (1 + np.minimum(frequencies, n_texts)))
-        return (idf / (1 + np.log(1 + n_texts))) ** _IDF_POWER * (1 + separation / _FLOOR)
+        power = np.interp(np.log1p(self.examples.mean_tokens), np.log(_TOKENS), _IDF_POWERS)
+        return (idf / (1 + np.log(1 + n_texts))) ** float(power) * (1 + separation / _FLOOR)
 
     def _separation(self, counts: csr_array, frequencies: np.ndarray) -> np.ndarray:
         """The root of the relative entropy of p(label | feature) from p(label)."""
@@ -157,10 +168,6 @@ class Layout:
 
 def _squares(block: Block, per_column: np.ndarray) -> np.ndarray:
     return with_values(block.matrix, block.matrix.data**2) @ per_column + block.unknown
-
-
-def _presence(matrix: csr_array) -> csr_array:
-    return with_values(matrix, np.ones_like(matrix.data))
 
 
 def _scaled(

@@ -57,10 +57,18 @@ class Examples:
     truth: np.ndarray  # bool (texts, labels)
     known: np.ndarray | None  # bool (texts, labels); None where the labels are exclusive
     weights: np.ndarray  # float64 (texts), with a mean of 1
+    mean_tokens: float
+    lacks_singles: bool = False  # whether the n-grams of only one text were dropped
 
     @property
     def multilabel(self) -> bool:
         return self.known is not None
+
+    def in_several(self, rows: np.ndarray) -> np.ndarray:
+        """A mask of the n-grams that more than one of these texts, or of their word types, has."""
+        texts = np.bincount(rows, minlength=len(self.truth)).astype(np.float32)
+        of_words, of_types = (texts @ presence(block.matrix) for block in (self.words, self.types))
+        return np.concatenate([of_words, of_types @ presence(self.characters.matrix)]) > 1
 
     def keep(self, mask: np.ndarray) -> "Examples":
         """With only the n-grams that are true in `mask`, in a fixed space."""
@@ -82,6 +90,7 @@ class ExampleReader:
         self.features, self.multilabel, self.doc_features = features, multilabel, doc_features
         self.weights = array("d")
         self.labels: dict[str, int] = {}
+        self._n_tokens = 0
         self._word_bags: list[Bags] = []
         self._type_bags: list[Bags] = []
         self._types = KeyTable()
@@ -103,6 +112,7 @@ class ExampleReader:
             self.weights.append(weight)
         self._check_size()
         tokens = self.features.words.read(docs)
+        self._n_tokens += len(tokens.columns)
         self._word_bags.append(_compact(self.features.word_bags(tokens)))
         types = np.empty(0, np.int32)
         bounds = np.zeros_like(tokens.bounds)
@@ -133,6 +143,7 @@ class ExampleReader:
             self._mark(self._true).take(order, axis=1),
             self._mark(self._stated).take(order, axis=1) if self.multilabel else None,
             weights / weights.mean(),
+            self._n_tokens / len(weights),
         )
 
     def _add_cats(self, doc: Doc, cats: dict[str, float]) -> None:
@@ -206,6 +217,10 @@ class ExampleReader:
 def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:
     """A matrix with the same entries and other values."""
     return csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
+
+
+def presence(matrix: csr_array) -> csr_array:
+    return with_values(matrix, np.ones_like(matrix.data))
 
 
 def _compact(bags: Bags) -> Bags:

@@ -46,7 +46,7 @@ class Numbers:
     def entries(self, function: DocFeatures, text: Doc | Span) -> dict[int, float]:
         """The values of a text's known document features, by their number."""
         return {
-            column: (float(number) - self.origins[column]) / self.units[column]
+            column: np.clip((float(number) - self.origins[column]) / self.units[column], -1e6, 1e6)
             for name, number in read_numbers(function, text).items()
             if (column := self._columns.get(name)) is not None
         }

@@ -27,7 +27,7 @@ _SHRUNK = 0.8
 _MIN_SHARE, _MIN_GAIN = 0.003, 0.001
 # The usual sum of the factors of naive Bayes over the word templates, and over the characters.
 _USUAL_BAYES = 0.5, 0.15
-# With more n-grams than this, those of only one text are left out.
+# With more n-grams than this, those of only one text take most memory and add little.
 _MAX_WITH_SINGLES = 300_000
 
 
@@ -51,7 +51,11 @@ class Settings:
 
 
 def train(examples: Examples, settings: Settings) -> TextcatModel:
-    examples = examples.keep(_worth_keeping(examples))
+    everything = np.arange(len(examples.truth))
+    if len(examples.features) > _MAX_WITH_SINGLES:
+        examples = replace(examples.keep(examples.in_several(everything)), lacks_singles=True)
+    else:
+        examples = examples.keep(np.ones(len(examples.features), bool))
     weights = _weights(examples, settings.class_weights)
     blends = settings.naive_bayes and examples.features.values == "tfidf"
     settings = replace(settings, naive_bayes=blends and not settings.is_selective)
@@ -60,7 +64,6 @@ def train(examples: Examples, settings: Settings) -> TextcatModel:
         # The other folds have had a say in the choice, so they would flatter it.
         held_out = held_out[:1]
         examples = examples.keep(_selected(examples, held_out, weights, settings))
-    everything = np.arange(len(weights))
 
     tuning = _Tuning(examples, held_out, weights, settings)
     l2, blend, parts = tuning.search()
@@ -125,7 +128,7 @@ class _Fold(_Fit):
 
     def parts(self, l2: float) -> np.ndarray:
         """Fit, from the last fit's weights. Gives the scores (parts, held-out texts, labels)."""
-        options = self.penalties(l2) | {"start": self.fitted, "warn": False}
+        options: dict[str, Any] = self.penalties(l2) | {"start": self.fitted, "warn": False}
         self.fitted = self.settings.trainer.fit(self.events, **options).weights
         return np.array([self.events.model(self.fitted).scores(self._design), *self._bayes])
 
@@ -184,19 +187,6 @@ class _Tuning:
         )
         self.losses[l2] = blend.loss
         return blend, parts
-
-
-def _worth_keeping(examples: Examples) -> np.ndarray:
-    """A mask of the n-grams. In a large set, those of one text take most memory and add little."""
-    if len(examples.features) <= _MAX_WITH_SINGLES:
-        return np.ones(len(examples.features), bool)
-    words, types, grams = examples.words.matrix, examples.types.matrix, examples.characters.matrix
-    of_types = np.bincount(types.indices, minlength=types.shape[1]).repeat(np.diff(grams.indptr))
-    texts = (
-        np.bincount(words.indices, minlength=words.shape[1]),
-        np.bincount(grams.indices, of_types, grams.shape[1]),
-    )
-    return np.concatenate(texts) > 1
 
 
 def _selected(
