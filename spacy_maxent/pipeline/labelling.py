@@ -21,6 +21,9 @@ from ..settings import check_strings
 from .component import Component, batches
 from .upstream import bare_copy, with_predictions
 
+# On held-out data, accuracy stops rising long before the objective stops falling.
+_TOLERANCE = 0.05
+
 
 class LabellingComponent(Component):
     """A component that gives each word a label. docs/tagger-and-ner.md describes the settings."""
@@ -47,7 +50,7 @@ class LabellingComponent(Component):
             texts = check_strings(f"word_lists.{title}", entries)
             tables[f"in_{title}"] = list_table(map(nlp.make_doc, texts))
             templates += [text for text in list_templates(f"in_{title}") if text not in templates]
-        trainer = get_trainer(trainer)
+        trainer = get_trainer(trainer, tolerance=_TOLERANCE)
         self.recipe = Recipe(templates, tables, trainer, *trainer.check_penalty(l2, l1))
         self._reads_annotations = bool(self.recipe.new_space().reader.annotations)
 

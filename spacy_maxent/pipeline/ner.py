@@ -27,6 +27,7 @@ from .labelling import (
 _COLUMNS = [int(ENT_IOB), int(ENT_TYPE)]
 # spaCy's values of ENT_IOB. A token that begins an entity of no type is blocked.
 _UNSET, _INSIDE, _OUTSIDE, _BEGINS = range(4)
+# Entity words are few, and counting them more trades some precision for recall.
 _ENTITY_WEIGHT = 3.0
 
 
@@ -70,13 +71,14 @@ class MaxentEntityRecognizer(LabellingComponent):
         passed = preset.cumsum()
         cut_off = np.zeros(len(words), np.int64)
         cut_off[1:] = (passed[words[1:]] > passed[words[:-1]]) | preset[words[:-1]]
-        cut_off[values[words, 0] == _INSIDE] = 0
+        cut_off[values[words, 0] == _INSIDE] = 0  # their labels are only context
         path = model.labeller.decode(batch, Limits(*model.rules, cut_off))
+        path[preset[words]] = 0
 
         # Whitespace is inside an entity only where the next word continues it.
         following = np.append(path, 0)[words.searchsorted(np.arange(len(values)))]
         labels = np.where(following % 2 == 0, following, 0)
-        labels[words] = np.where(preset[words], 0, path)
+        labels[words] = path
         values[~preset] = model.values[labels[~preset]]
         add_strings(docs, model.types)
         write_columns(docs, _COLUMNS, values)

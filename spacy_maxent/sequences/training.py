@@ -22,7 +22,8 @@ from .words import LEARNED, Batch, Tables, outline, read_batch, sequence_context
 # Training holds about 20 bytes for each.
 MAX_SCORES = 400_000_000
 _FOLDS, _FOLD_RUN = 5, 500
-_MIN_COUNT = 2
+# From this many words on, features that occur once are dropped: half the size, as accurate.
+_PRUNE_FROM = 5000
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def train(
     tables = recipe.new_tables()
     space = recipe.new_space(tables)
     ids = _held_out_features(space, tables, docs, batch, labels, gold)[known]
-    kept = np.bincount(ids.ravel(), minlength=len(space)) >= _MIN_COUNT
+    kept = np.bincount(ids.ravel(), minlength=len(space)) >= (1 if n_events < _PRUNE_FROM else 2)
     space, ids = space.keep(kept), np.where(kept, kept.cumsum() - 1, -1).astype(np.int32)[ids]
 
     chained = chained_templates(space)

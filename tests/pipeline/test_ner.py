@@ -130,3 +130,15 @@ def test_explain(nlp):
     why = nlp.get_pipe("maxent_ner").explain(nlp("we met Ann Lee today")[3])
     assert (why.label, why.previous) == ("I-PER", "B-PER")
     assert dict(why.features)["label[-1]=B-PER"] > 0
+
+
+def test_a_preset_entity_that_begins_on_whitespace_extends_no_other(nlp):
+    doc = Doc(nlp.vocab, ["we", "met", "Ann", "\n", "\t", "Lee", "today"])
+    doc.ents = [Span(doc, 4, 6, "OTHER")]
+    assert [(entity.start, entity.end) for entity in nlp(doc).ents] == [(2, 3), (4, 6)]
+
+
+def test_two_sentences_are_learned_by_heart():
+    nlp, _ = trained(["Who is Shaka/B-PER Khan/I-PER", "I like London/B-LOC and Berlin/B-LOC"])
+    assert entities(nlp("Who is Shaka Khan")) == [("Shaka Khan", "PER")]
+    assert entities(nlp("I like London and Berlin")) == [("London", "LOC"), ("Berlin", "LOC")]

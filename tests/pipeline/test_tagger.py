@@ -141,3 +141,10 @@ def test_a_small_russian_treebank():
     docs = list(read_docs(nlp, DATA / "ud/ru_gsd-dev.conllu.xz", gold_tokens=True))
     nlp.add_pipe("maxent_tagger").fit(docs[10:])
     assert nlp.evaluate([Example(bare_copy(doc), doc) for doc in docs[:10]])["pos_acc"] > 0.9
+
+
+def test_words_that_were_seen_once_keep_their_tags():
+    nlp, _ = trained(["we/PRP like/VB the/DT eggs/NN", "eat/VB some/DT ham/NN"])
+    assert tags(nlp("we like the eggs")) + tags(nlp("eat some ham")) == (
+        ["PRP", "VB", "DT", "NN", "VB", "DT", "NN"]
+    )
