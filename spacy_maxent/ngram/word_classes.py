@@ -11,18 +11,24 @@ from .table import histories
 
 _SWEEPS = 8
 _MIN_MEAN_SIZE = 4
+_TOKENS_PER_PAIR = 25  # of classes, at least: a small text supports few of them
+# Words this rare share a class with those never seen. Placed by their few neighbours, they would
+# make the classes look far more predictable in training than they are in new text.
+_RARE_COUNT = 3
+_RARE = 1
 _TABULATED = 1 << 15
 
 
 def induce_classes(corpus: Corpus, count: int) -> np.ndarray:
     """The int32 class of each word, from at most `count`. Of several, one is <s> with </s>."""
     size = len(corpus.words)
-    count = min(count, size // _MIN_MEAN_SIZE)
-    if count < 3:
+    count = min(count, size // _MIN_MEAN_SIZE, math.isqrt(len(corpus.stream) // _TOKENS_PER_PAIR))
+    if count < _RARE + 3:
         return np.zeros(size, np.int32)
     unigrams, bigrams = counted(corpus, 2)
     # Words are numbered by frequency, so this spreads the frequent ones over the classes.
-    classes = (1 + np.arange(size) % (count - 1)).astype(np.int32)
+    classes = (_RARE + 1 + np.arange(size) % (count - _RARE - 1)).astype(np.int32)
+    classes[unigrams.counts <= _RARE_COUNT] = _RARE
     classes[: END + 1] = 0
     firsts, seconds = histories(bigrams.bounds), bigrams.words
     differ = firsts != seconds
@@ -42,10 +48,6 @@ def induce_classes(corpus: Corpus, count: int) -> np.ndarray:
             bounds, neighbours, sides, counts, unigrams.counts, table, classes, pairs, sizes,
             np.zeros(2 * count, np.int64), np.empty(count),
         )  # fmt: skip
-    # A word never seen, as the unknown word usually is, behaves like those seen once.
-    rarest = unigrams.counts[END + 1 :] <= 1
-    unseen = np.flatnonzero(unigrams.counts[END + 1 :] == 0) + END + 1
-    classes[unseen] = np.bincount(classes[END + 1 :], rarest).argmax()
     return np.unique(classes, return_inverse=True)[1].astype(np.int32)  # no class may be empty
 
 
@@ -73,7 +75,9 @@ def _exchange(
     `pairs[side + d, c]` counts class d on that side of class c, and `around` does so for one word.
     """
     count = len(sizes)
-    for word in range(END + 1, len(classes)):
+    for word in range(len(classes)):
+        if classes[word] <= _RARE:
+            continue
         around[:] = 0
         for i in range(bounds[word], bounds[word + 1]):
             around[sides[i] + classes[neighbours[i]]] += counts[i]
@@ -88,7 +92,7 @@ def _exchange(
                 for c in range(count):
                     before = pairs[row, c]
                     gains[c] += _x_log_x(table, before + around[row]) - _x_log_x(table, before)
-        for c in range(1, count):
+        for c in range(_RARE + 1, count):
             if gains[c] > gains[classes[word]]:
                 classes[word] = c
         _add(pairs, around, classes[word], 1)

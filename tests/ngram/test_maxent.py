@@ -3,8 +3,10 @@ import random
 
 import numpy as np
 import pytest
+import srsly
 from scipy.optimize import minimize
 from scipy.special import logsumexp
+from shared_data import ROOT
 
 from spacy_maxent.loglinear import TRAINERS, get_trainer
 from spacy_maxent.ngram.corpus import BEGIN, END, encode, merge
@@ -122,7 +124,7 @@ def test_matched_orders_and_counts_are_those_of_the_ngrams():
 def test_classes_follow_the_kinds_of_words():
     corpus = corpus_of(6, 400)
     found = set(
-        zip(induce_classes(corpus, 4)[3:], (word[0] for word in corpus.words[3:]), strict=True)
+        zip(induce_classes(corpus, 5)[3:], (word[0] for word in corpus.words[3:]), strict=True)
     )
     assert len(found) == len({number for number, _ in found}) == 3
 
@@ -134,3 +136,12 @@ def test_altered_arrays_are_refused():
         altered["factors"] = altered["factors"] * (-1 if name == "factors" else 1)
         with pytest.raises(ModelFileError, match=name):
             model_from_state({**state, "of_word": altered})
+
+
+def test_beats_kneser_ney_on_a_small_text_with_many_rare_words():
+    train, dev = (
+        [row["text"][a:b].split() for row in srsly.read_jsonl(path) for a, b in row["sents"]]
+        for path in (ROOT / "corpus/train.jsonl", ROOT / "corpus/dev.jsonl")
+    )
+    corpus = merge([encode(train)], min_count=2)
+    assert loss(MaxEnt().estimate(corpus, 3), dev) < loss(KneserNey().estimate(corpus, 3), dev)
