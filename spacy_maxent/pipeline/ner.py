@@ -42,9 +42,9 @@ class EntityModel:
         kinds = np.concatenate([np.zeros(1, np.uint64), self.ids.repeat(2)])
         self.values = np.column_stack([iob, kinds])
         opening = iob != _INSIDE
-        follows = np.vstack([opening | (kinds[:, None] == kinds), opening])
+        self.follows = np.vstack([opening | (kinds[:, None] == kinds), opening])
         # The second mask is for words that cannot continue an entity.
-        self.rules = follows, np.vstack([np.ones_like(opening), opening])
+        self.masks = np.vstack([np.ones_like(opening), opening])
 
     def to_state(self) -> storage.State:
         return self.labeller.to_state()
@@ -72,7 +72,7 @@ class MaxentEntityRecognizer(LabellingComponent):
         cut_off = np.zeros(len(words), np.int64)
         cut_off[1:] = (passed[words[1:]] > passed[words[:-1]]) | preset[words[:-1]]
         cut_off[values[words, 0] == _INSIDE] = 0  # their labels are only context
-        path = model.labeller.decode(batch, Limits(*model.rules, cut_off))
+        path = model.labeller.decode(batch, Limits(model.follows, model.masks, cut_off))
         path[preset[words]] = 0
 
         # Whitespace is inside an entity only where the next word continues it.

@@ -7,6 +7,7 @@ import numpy as np
 from spacy.attrs import POS, TAG
 from spacy.language import Language
 from spacy.parts_of_speech import IDS as PARTS_OF_SPEECH
+from spacy.strings import get_string_id
 from spacy.tokens import Doc, Token
 from spacy.training import Example
 
@@ -79,9 +80,12 @@ class MaxentTagger(LabellingComponent):
             values[:] = 0
         for preset, (name, labeller) in zip(values.T, model.labellers.items(), strict=True):
             batch, ids = read_batch(labeller.space, docs), model.ids[name]
-            choices = positions_in(ids, preset[batch.words.tokens]) % (len(ids) + 1)
-            predicted = np.full(len(preset), string_ids([_WHITESPACE[name]])[0])
-            path = labeller.decode(batch, Limits(*model.rules[name], choices))
+            choices = np.full(len(batch.opens), len(ids))
+            if preset.any():
+                choices = positions_in(ids, preset[batch.words.tokens]) % (len(ids) + 1)
+            predicted = np.full(len(preset), get_string_id(_WHITESPACE[name]), np.uint64)
+            follows, masks = model.rules[name]
+            path = labeller.decode(batch, Limits(follows, masks, choices))
             predicted[batch.words.tokens] = ids[path]
             np.copyto(preset, predicted, where=preset == 0)
             if name == "tag":

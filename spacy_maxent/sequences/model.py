@@ -1,7 +1,6 @@
 """The sequence labeller: p(label | previous label, words), and the likeliest path under it."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -36,6 +35,11 @@ class LabelExplanation:
     rival: str
     features: list[tuple[str, float]]
 
+    def _repr_html_(self) -> str:
+        from ..report import explanation_html
+
+        return explanation_html(self)
+
 
 class Labeller:
     """`linear` has a row for each feature of `space`, and then one for each of `keys`.
@@ -61,16 +65,17 @@ class Labeller:
     def decode(self, batch: Batch, limits: Limits) -> np.ndarray:
         """The label of each word, on the likeliest path through its sentence."""
         bounds, n_words = batch.words.bounds, len(batch.opens)
-        cuts = bounds[bounds.searchsorted(np.arange(0, n_words, _CHUNK_SCORES // len(self.labels)))]
         path = np.empty(n_words, np.int64)
-        for start, stop in pairwise(dict.fromkeys([*cuts.tolist(), n_words])):
+        size, stop = _CHUNK_SCORES // len(self.labels), 0
+        while (start := stop) < n_words:
+            stop = n_words if start + size >= n_words else bounds[bounds.searchsorted(start + size)]
             ids = feature_ids(self.space, batch, np.arange(start, stop))
             path[start:stop] = best_path(
                 self._scores(ids),
                 ids[:, self.chained],
                 batch.opens[start:stop],
                 self.transitions,
-                limits._replace(choices=limits.choices[start:stop]),
+                Limits(limits.follows, limits.masks, limits.choices[start:stop]),
             )
         return path
 

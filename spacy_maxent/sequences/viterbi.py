@@ -162,4 +162,4 @@ def _search(
             before[label] = after[label] / after[best]
     for word in range(n_words - 1, -1, -1):
         path[word] = best
-        best = np.int64(back[word, best])
+        best = back[word, best]

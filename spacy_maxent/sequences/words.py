@@ -53,12 +53,13 @@ def read_batch(space: FeatureSpace, docs: Sequence[Doc]) -> Batch:
     marks, kinds = tokens.columns[:, 1].view(np.int64), types[rows[positions], :_BLANK_LINE] == 1
     ends = kinds[:, _FINAL].copy()
     ends[1:] |= kinds[:-1, _FINAL] & kinds[1:, _CLOSING]
-    guessed = np.zeros(len(positions) + 1, bool)
-    guessed[1:-1] = ends[:-1] & ~ends[1:] & ~kinds[1:, _LOWER]
-    guessed[positions.searchsorted(np.flatnonzero(types[rows, _BLANK_LINE]))] = True
-    opens = np.append(guessed[:-1] & (marks[positions] == 0), True)
-    opens[doc_bounds] = opens[positions.searchsorted(np.flatnonzero(marks == 1))] = True
-    return Batch(tokens, Words(positions, np.flatnonzero(opens)), opens[:-1])
+    opens = np.zeros(len(positions) + 1, bool)
+    opens[1:-1] = ends[:-1] & ~ends[1:] & ~kinds[1:, _LOWER]
+    if len(positions) < len(rows):
+        opens[positions.searchsorted(types[rows, _BLANK_LINE].nonzero()[0])] = True
+    opens[:-1] &= marks[positions] == 0
+    opens[doc_bounds] = opens[positions.searchsorted((marks == 1).nonzero()[0])] = True
+    return Batch(tokens, Words(positions, opens.nonzero()[0]), opens[:-1])
 
 
 def outline(text: str) -> str:
