@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..compiled import map_threads
 from ..loglinear import BinaryEvents, LinearModel, MulticlassEvents, Trainer, select_features
 from .calibration import Blend, HeldOut, fit_blend, tune_thresholds
 from .design import Layout
@@ -47,7 +48,10 @@ class Settings:
         return bool(self.l1 or self.max_features)
 
     def first_l2(self, examples: Examples) -> float:
-        return _FIRST_L2 * _squared_length(examples) if self.l2 is None else self.l2
+        if self.l2 is not None:
+            return self.l2
+        # An independent label has few texts of its own to set against the penalty.
+        return _FIRST_L2 * _squared_length(examples) / (_L2_STEP if examples.multilabel else 1)
 
 
 def train(examples: Examples, settings: Settings) -> TextcatModel:
@@ -144,7 +148,7 @@ class _Tuning:
         settings: Settings,
     ) -> None:
         self.examples, self.settings = examples, settings
-        self.folds = [_Fold(examples, rows, weights, settings) for rows in held_out]
+        self.folds = map_threads(lambda rows: _Fold(examples, rows, weights, settings), held_out)
         rows = np.concatenate([np.empty(0, int), *held_out])
         self.held_out = HeldOut(examples.truth[rows], weights[rows], examples.multilabel)
         self.names = ["maxent", *(examples.features.groups()[1] if settings.naive_bayes else [])]
@@ -179,7 +183,7 @@ class _Tuning:
     def _try(self, l2: float) -> tuple[Blend, np.ndarray]:
         truth = self.examples.truth
         none = np.empty((len(self.names), 0, truth.shape[1]), np.float32)
-        parts = np.concatenate([none, *(fold.parts(l2) for fold in self.folds)], axis=1)
+        parts = np.concatenate([none, *map_threads(lambda fold: fold.parts(l2), self.folds)], 1)
         of_characters = np.array([name in CHARACTER_GROUPS for name in self.names[1:]], int)
         usual = np.take(_USUAL_BAYES, of_characters) / np.bincount(of_characters)[of_characters]
         blend = fit_blend(
