@@ -174,7 +174,7 @@ def compare(name: str, limit: int | None) -> Iterator[Row]:
     if name == "langid":
         characters = {"analyzer": "char_wb", "ngram_range": (1, 3)}
         peers["LinearSVC, characters"] = partial(fit_sklearn, LinearSVC(), **characters)
-    else:
+    elif not (limit and multilabel):  # ninety fits are too slow for a smoke run
         peers["LogisticRegression"] = partial(fit_sklearn, LogisticRegression(C=10))
     for peer, fit in peers.items():
         predict, times[peer] = timed(partial(fit, train, names, multilabel))
@@ -194,8 +194,10 @@ def compare(name: str, limit: int | None) -> Iterator[Row]:
     if not multilabel:
         error = calibration_error([prediction.cats for prediction in predictions], test)
         yield Row("Expected calibration error", name, {OURS: error}, digits=3)
-    yield Row("Training, ours from Docs, s", name, {OURS: seconds} | times, 2, True)
-    yield Row("Training from raw text, s", name, {OURS: tokenizing + seconds} | times, 2, True)
+    own_times = {OURS: seconds, "from raw text": tokenizing + seconds}
+    yield Row("Training, s", name, own_times | times, 2)
+    ratios = {peer: taken / seconds for peer, taken in times.items()}
+    yield Row("Training, the peer's time ÷ ours on Docs", name, ratios, 2)
     yield Row("Saved model, MB", name, {OURS: len(ours.to_bytes()) / 1e6})
     yield from prediction_speed(name, {OURS: ours, BOW: bow}, test_docs)
     if name in ("bbc", "banking77"):

@@ -17,6 +17,7 @@ MAX_CHARACTERS = 1000
 
 _FORM = re.compile(r"\s*chars\s*\(\s*(\w+)\s*,\s*([0-9]{1,9})\s*,\s*([0-9]{1,9})\s*\)\s*")
 _CODE_POINTS = 0x110000
+_TELLING_SIZE = 4
 
 
 class CharacterTemplate(NamedTuple):
@@ -95,6 +96,12 @@ class CharacterSpace:
     def sizes(self) -> np.ndarray:
         """The length of each n-gram."""
         return self.index.features[:, 0] + 1
+
+    def are_telling(self, features: np.ndarray) -> np.ndarray:
+        """Whether each is more than a few ASCII characters, which any gibberish has."""
+        rows = self.index.features[features]
+        is_long = rows[:, 0] + 1 >= min(_TELLING_SIZE, self.longest)
+        return is_long | (rows[:, 2:].max(axis=1) >= FIRST_VALUE + 128)
 
     def name(self, feature: int) -> str:
         """For example `chars(lower)=<un`, where `<` and `>` are the edges of the word."""

@@ -10,8 +10,7 @@ from spacy.training import Example
 
 from ..settings import check_float
 from .component import Component
-from .lm_upstream import shaping_components
-from .upstream import with_predictions
+from .upstream import shaping_components, with_predictions
 
 
 class Upstream:

@@ -10,9 +10,13 @@ from scipy.sparse import csr_array, hstack, vstack
 from ..loglinear import Design, FactoredDesign, Pairs, SparseDesign
 from .examples import Block, Examples, presence, with_values
 
-# TF-IDF multiplies a feature by idf ** power * (_FLOOR + how well it separates the labels). The
-# power rises between these mean numbers of tokens: only in long texts are common words mere noise.
-_IDF_POWERS, _TOKENS = (0.5, 1.0), (15, 150)
+# Texts are short or long at these mean numbers of tokens; the pairs below go with them.
+_TOKENS = 15, 150
+# In a long text, enough whole words are known that its characters need less of its squared length.
+_CHARACTER_SHARES = 0.5, 0.2
+# TF-IDF multiplies a feature by idf ** power * (_FLOOR + how well it separates the labels). Only
+# in long texts are common words mere noise.
+_IDF_POWERS = 0.5, 1.0
 _FLOOR = 0.5
 # How many texts' worth of the labels' overall shares is added to each feature's own counts.
 _SEPARATION_PRIOR = 2.0
@@ -45,13 +49,20 @@ class Layout:
         if examples.features.values == "tfidf":
             for block in (self.words, self.characters):
                 self.scales[block] = self._tfidf(counts[block], self.frequencies[block], len(rows))
-        grams = _scaled(examples.characters.matrix, self.scales[self.characters])
+        # What a feature's value is multiplied by. Its text's length comes from `scales` alone.
+        self.gains = self.scales.copy()
+        if examples.features.values == "tfidf" and n_words and len(examples.features.characters):
+            # Rare independent labels have too few words of their own, however long the texts.
+            share = 0.5 if examples.multilabel else self._by_length(_CHARACTER_SHARES)
+            self.gains[self.words] *= np.sqrt(2 * (1 - share))
+            self.gains[self.characters] *= np.sqrt(2 * share)
+        grams = _scaled(examples.characters.matrix, self.gains[self.characters])
         self._right = SparseDesign.from_matrix(grams)
         self._factors = self._text_factors()
 
     def design(self, rows: np.ndarray | slice) -> Design:
         examples, (word_factors, type_factors) = self.examples, self._factors
-        words = _scaled(examples.words.matrix[rows], self.scales[self.words], word_factors[rows])
+        words = _scaled(examples.words.matrix[rows], self.gains[self.words], word_factors[rows])
         if examples.numbers.names:
             words = hstack([words, examples.number_values[rows]], format="csr")
         if not self._right.n_features:
@@ -74,8 +85,9 @@ class Layout:
         return weights, groups[self.owners]
 
     def usual_factors(self) -> list[float]:
-        """What the word block and the character block of the median text are multiplied by."""
-        return [float(np.median(factors)) for factors in self._factors]
+        """The median factors of the texts' word blocks and character blocks, less empty ones."""
+        filled = (factors[factors > 0] for factors in self._factors)
+        return [float(np.median(factors)) if len(factors) else 1.0 for factors in filled]
 
     def spread(self, weights: np.ndarray, other: "Layout") -> np.ndarray:
         """A trainer's weights for `other`, whose texts are some of these, as a start for these."""
@@ -87,6 +99,10 @@ class Layout:
         start[own.searchsorted(theirs)] = weights[: len(theirs)]
         start[len(own) :] = weights[len(theirs) :]
         return start
+
+    def _by_length(self, short_and_long: tuple[float, float]) -> float:
+        tokens = np.log1p(self.examples.mean_tokens)
+        return float(np.interp(tokens, np.log(_TOKENS), short_and_long))
 
     def _count(self, rows: np.ndarray) -> csr_array:
         """(features, labels + 1): the weight of the texts with each feature and label, or any."""
@@ -134,8 +150,9 @@ class Layout:
         separation = self._separation(counts, frequencies)
         separation /= max(np.average(separation, weights=frequencies), 1e-6)
         idf = 1 + np.log((1 + n_texts) / (1 + np.minimum(frequencies, n_texts)))
-        power = np.interp(np.log1p(self.examples.mean_tokens), np.log(_TOKENS), _IDF_POWERS)
-        return (idf / (1 + np.log(1 + n_texts))) ** float(power) * (1 + separation / _FLOOR)
+        return (idf / (1 + np.log(1 + n_texts))) ** self._by_length(_IDF_POWERS) * (
+            1 + separation / _FLOOR
+        )
 
     def _separation(self, counts: csr_array, frequencies: np.ndarray) -> np.ndarray:
         """The root of the relative entropy of p(label | feature) from p(label)."""
@@ -163,7 +180,8 @@ class Layout:
             _squares(examples.words, self.scales[self.words] ** 2),
             _squares(examples.types, of_types),
         )
-        return [examples.features.block_length / np.sqrt(sums + 1e-12) for sums in squares]
+        length = examples.features.block_length
+        return [length / np.sqrt(np.where(sums > 0, sums, np.inf)) for sums in squares]
 
 
 def _squares(block: Block, per_column: np.ndarray) -> np.ndarray:

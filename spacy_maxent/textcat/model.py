@@ -14,7 +14,7 @@ from ..storage import State, checked_array, checked_strings, require
 from .bags import count
 from .features import DocFeatures, TextFeatures, read_numbers
 from .scores import add_block
-from .weights import Weights, add_types
+from .weights import KNOWN, Weights, add_types
 
 
 class Prediction(NamedTuple):
@@ -176,4 +176,8 @@ class TextcatModel:
 
 def _fold_characters(features: TextFeatures, weights: Weights, types: list[str]) -> np.ndarray:
     """A word type's character n-grams as one row of sums."""
-    return weights.sums(features.character_bags(types), len(features.words))
+    bags = features.character_bags(types)
+    sums = weights.sums(bags, len(features.words))
+    telling = np.flatnonzero(features.characters.are_telling(bags.ids))
+    sums[:, KNOWN] = np.diff(telling.searchsorted(bags.starts))
+    return sums

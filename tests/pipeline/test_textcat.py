@@ -80,7 +80,7 @@ def test_misspelt_words_are_known_by_their_characters():
 
 
 @pytest.mark.parametrize("multilabel", [False, True])
-@pytest.mark.parametrize("text", ["", " \n", "猫 😀"])
+@pytest.mark.parametrize("text", ["", " \n", "猫 😀", "mhnw aaa"])
 def test_a_text_with_no_known_feature_gets_no_label_however_skewed_the_data(multilabel, text):
     docs = [labelled(f"ham {i}", ham=1, spam=0) for i in range(50)]
     nlp, textcat = trained([*docs, labelled("win", ham=0, spam=1)], multilabel=multilabel)
@@ -88,6 +88,16 @@ def test_a_text_with_no_known_feature_gets_no_label_however_skewed_the_data(mult
     assert doc._.maxent_labels == []
     assert max(doc.cats.values()) <= 0.5
     assert textcat.explain(doc).probability == max(doc.cats.values())
+
+
+def test_one_known_character_of_another_script_is_evidence():
+    nlp, _ = trained([labelled("猫が好き", ja=1), labelled("cats", en=1)] * 3)
+    assert nlp("黒猫だ")._.maxent_labels == ["ja"]
+
+
+def test_empty_training_texts_do_not_inflate_the_top_features():
+    _, textcat = trained(topic_docs(30) + [labelled("", bird=1)] * 40)
+    assert 0 < textcat.top_features("tool")[0][1] < 10
 
 
 def test_minimum_confidence_hands_over_and_is_saved(tmp_path):
@@ -259,7 +269,9 @@ def test_features_come_from_the_tokens_of_prediction():
     ruler = nlp.add_pipe("entity_ruler")
     nlp.add_pipe("merge_entities")
     textcat = nlp.add_pipe(NAME, config={"templates": "classic"})
-    ruler.add_patterns([{"label": "GPE", "pattern": "New York"}])
+    patterns = [{"label": "GPE", "pattern": "New York"}]
+    ruler.add_patterns(patterns)
+    nlp.config["initialize"]["components"]["entity_ruler"] = {"patterns": patterns}
     textcat.fit([labelled("New York", a=1), labelled("don't", b=1)])
     assert textcat.top_features("a")[0][0] == "lower[0]=new york"
     golds = [Doc(nlp.vocab, [word], [False]) for word in ("don't", "go")]

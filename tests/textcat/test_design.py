@@ -38,7 +38,7 @@ def test_prediction_sees_the_values_of_training(values, templates):
     reader.add(DOCS, [doc.cats for doc in DOCS], [1.0] * len(DOCS))
     layout = Layout(reader.finish(), np.arange(len(DOCS)))
     matrix = layout.design(np.arange(len(DOCS))).explicit().to_scipy()
-    weights = model.weights.of_label(1, np.arange(len(model.features)), False) / layout.scales
+    weights = model.weights.of_label(1, np.arange(len(model.features)), False) / layout.gains
     expected = matrix @ weights + model.intercepts[1]
     np.testing.assert_allclose(model.score(DOCS, None).scores[:, 1], expected, atol=2e-3)
 
