@@ -53,7 +53,7 @@ def _compile(function: Any, **options: Any) -> Any:
 def _frozen_form(value: Any) -> str:
     """What Numba would compile into a kernel of one of its module's globals."""
     if is_jitted(value):
-        return value.__qualname__
+        return cast(Any, value).__qualname__
     if isinstance(value, EnumMeta):
         return repr(list(value.__members__.items()))
     return str(np.asarray(value).tolist()) if isinstance(value, Number | np.ndarray) else ""
@@ -85,7 +85,8 @@ prefetch: Any = intrinsic(_prefetch)
 
 def thread_count() -> int:
     """The cores that this process may use, or NUMBA_NUM_THREADS where that is set."""
-    return int(os.environ.get("NUMBA_NUM_THREADS") or numba.config.NUMBA_DEFAULT_NUM_THREADS)
+    default = cast(Any, numba.config).NUMBA_DEFAULT_NUM_THREADS
+    return int(os.environ.get("NUMBA_NUM_THREADS") or default)
 
 
 def map_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

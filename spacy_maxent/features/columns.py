@@ -22,7 +22,7 @@ class ColumnReader:
         # The columns that only an earlier component can set.
         self.annotations = [name for name in names if name in _EVIDENCE]
 
-    def read(self, docs: Sequence[Doc | Span]) -> tuple[np.ndarray, np.ndarray]:
+    def read(self, docs: Sequence[Any]) -> tuple[np.ndarray, np.ndarray]:
         """The uint64 columns (tokens, names) and each Doc's int64 bounds in them (docs + 1)."""
         if self.annotations:
             self._check(docs)

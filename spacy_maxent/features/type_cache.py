@@ -20,6 +20,8 @@ class TypeCache:
     so the cache outlives a memory zone. Once full, it starts afresh.
     """
 
+    _values: Any
+
     def __init__(self, compute: Callable[[list[str]], np.ndarray]) -> None:
         self._compute = compute
         self._lock = threading.Lock()
@@ -60,7 +62,7 @@ class TypeCache:
 
     def _clear(self) -> None:
         self._table = KeyTable()
-        self._values: Any = None
+        self._values = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return TypeCache, (self._compute,)

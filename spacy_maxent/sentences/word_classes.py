@@ -61,7 +61,7 @@ def language_abbreviations(nlp: Language) -> dict[str, str]:
     """The lexicon of a language, and its tokenizer exceptions that are words ending in a dot."""
     exceptions = nlp.Defaults.tokenizer_exceptions or {}
     dotted = {text: "other" for text in exceptions if text[-1] == "." and text[0].isalpha()}
-    return dotted | abbreviation_lexicon(nlp.lang)
+    return dotted | abbreviation_lexicon(nlp.lang or "xx")
 
 
 class WordClasses:
