@@ -1,8 +1,9 @@
 """The categorizer beside scikit-learn, fastText and spaCy's bag of words, all untuned.
 
 The slow peers are bounded. TextCatBOW trains for ten epochs or twenty seconds, whichever is less,
-so its accuracy on the long texts is a lower bound. Logistic regression skips langid, and no peer
-trains on authors. scikit-learn and fastText start from raw text, and TextCatBOW from Docs.
+at ten times its usual learning rate, so its accuracy on the long texts is a lower bound.
+Logistic regression skips langid, and no peer trains on authors.
+scikit-learn and fastText start from raw text, and TextCatBOW from Docs.
 """
 
 import json
@@ -115,7 +116,7 @@ def fit_fasttext(train: Split, names: list[str], multilabel: bool) -> Predictor:
 
 def fit_bow(docs: list[Doc], multilabel: bool, seconds: float) -> Any:
     fix_random_seed(0)
-    nlp = spacy.blank("en", vocab=docs[0].vocab)
+    nlp = spacy.blank(docs[0].vocab.lang, vocab=docs[0].vocab)
     model = {
         "@architectures": "spacy.TextCatBOW.v3",
         "exclusive_classes": not multilabel,

@@ -8,6 +8,7 @@ from ..compiled import kernel
 
 VALUES = ("tfidf", "binary", "count")
 _TFIDF, _BINARY = VALUES.index("tfidf"), VALUES.index("binary")
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _SMALL_COUNTS = 1 + np.log(np.arange(1, 65, dtype=np.float32))
 
 
@@ -23,8 +24,8 @@ class Bags(NamedTuple):
 def count(ids: np.ndarray, bounds: np.ndarray, values: str) -> Bags:
     """The bags of int32 feature ids, where row `i` is `ids[bounds[i]:bounds[i + 1]]`."""
     starts, unknown = np.empty_like(bounds), np.empty(len(bounds) - 1, np.float32)
-    distinct, counts = np.empty_like(ids), np.empty(len(ids), np.float32)
-    table = np.empty(4 * len(ids) + 16, np.int32)
+    distinct, counts = np.empty(len(ids) + 1, np.int32), np.empty(len(ids) + 1, np.float32)
+    table = np.empty((8 * len(ids) + 16, 2), np.uint32)
     size = _count(ids, bounds, VALUES.index(values), table, starts, distinct, counts, unknown)
     return Bags(starts, distinct[:size], counts[:size], unknown)
 
@@ -40,30 +41,36 @@ def _count(
     values: np.ndarray,
     unknown: np.ndarray,
 ) -> int:
-    """Each row has a hash table of its own size, so that it stays in the fastest cache."""
-    size = starts[0] = 0
+    """Each row has a hash table of its own size, so that it stays in the fastest cache.
+
+    A slot holds an id plus two and its entry, or zeros. Whether an id is new, or ABSENT, is hard
+    to predict, so the loop has no branch for either. ABSENT counts in the spare last entry.
+    """
+    size, spare = np.uint32(0), np.uint32(len(ids))
+    starts[0] = 0
     for row in range(len(bounds) - 1):
         slots = 16
-        while slots < 2 * (bounds[row + 1] - bounds[row]):
+        while slots < 4 * (bounds[row + 1] - bounds[row]):
             slots *= 2
         for slot in range(slots):
-            table[slot] = -1
-        mask, absent = np.uint64(slots - 1), 0
+            table[slot, 0] = table[slot, 1] = 0
+        mask = np.uint64(slots - 1)
+        table[0, 0], table[0, 1], values[spare] = 1, spare, 0
         for item in range(np.uint64(bounds[row]), np.uint64(bounds[row + 1])):
-            feature = ids[item]
-            if feature < 0:
-                absent += 1
-                continue
-            place = (np.uint64(feature) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)) & mask
-            while table[place] >= 0 and distinct[np.uint32(table[place])] != feature:
+            key = np.uint32(ids[item] + 2)
+            place = (np.uint64(ids[item] + 1) * _GOLDEN >> np.uint64(32)) & mask
+            while min(table[place, 0] ^ key, table[place, 0]) != 0:
                 place = (place + np.uint64(1)) & mask
-            if table[place] < 0:
-                table[place] = size
-                distinct[np.uint64(size)], values[np.uint64(size)] = feature, 1
-                size += 1
-            elif kind != _BINARY:
-                values[np.uint32(table[place])] += 1
-        starts[row + 1], unknown[row] = size, absent
+            is_new = np.uint32(table[place, 0] == 0)
+            entry = np.uint32(table[place, 1] + is_new * size)
+            table[place, 0], table[place, 1] = key, entry
+            distinct[size], values[size] = ids[item], 0
+            values[entry] += 1
+            size = np.uint32(size + is_new)
+        starts[row + 1], unknown[row] = size, values[spare]
+    if kind == _BINARY:
+        for entry in range(size):
+            values[entry] = 1
     if kind == _TFIDF:
         for entry in range(size):
             if values[entry] <= len(_SMALL_COUNTS):
