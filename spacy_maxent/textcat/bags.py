@@ -69,12 +69,12 @@ def _count(
             size = np.uint32(size + is_new)
         starts[row + 1], unknown[row] = size, values[spare]
     if kind == _BINARY:
-        for entry in range(size):
-            values[entry] = 1
+        for feature in range(size):
+            values[feature] = 1
     if kind == _TFIDF:
-        for entry in range(size):
-            if values[entry] <= len(_SMALL_COUNTS):
-                values[entry] = _SMALL_COUNTS[np.uint32(values[entry] - 1)]
+        for feature in range(size):
+            if values[feature] <= len(_SMALL_COUNTS):
+                values[feature] = _SMALL_COUNTS[np.uint32(values[feature] - 1)]
             else:
-                values[entry] = 1 + np.log(values[entry])
-    return size
+                values[feature] = 1 + np.log(values[feature])
+    return int(size)
