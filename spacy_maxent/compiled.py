@@ -22,12 +22,12 @@ Result = TypeVar("Result")
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first call, without the GIL and without bounds checks."""
+    """Compile on first call, without the GIL or bounds checks. A kernel cannot allocate."""
     return _compile(function)
 
 
 def inline_kernel(function: Function) -> Function:
-    """A small helper of kernels. Inlining saves counting references to its array arguments."""
+    """A small helper of kernels, which is compiled as a part of each of its callers."""
     return _compile(function, inline="always")
 
 
@@ -42,7 +42,9 @@ def _compile(function: Any, **options: Any) -> Any:
     frozen = "".join(map(_frozen_form, function.__globals__.values()))
     stamp = zlib.crc32(frozen.encode(), _source_stamp(function.__code__.co_filename))
     function.__qualname__ += f"_{stamp:08x}"
-    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    # Kernels fill arrays that they are given. Without Numba's runtime, which would let them
+    # allocate, no references are counted, and a call on a short text costs a fifth less.
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
     compiled = cast(Any, numba.njit(**options)(function))
     # With no writable cache folder Numba raises, and each process compiles for itself.
     with contextlib.suppress(RuntimeError):

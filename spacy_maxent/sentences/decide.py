@@ -51,15 +51,18 @@ def decide(
             breaks = breaks + types[row, LINE_BREAKS] if is_space else 0
 
 
-@kernel
 def cut_long_sentences(ranks: np.ndarray, max_tokens: int, starts: np.ndarray) -> None:
     """Cut each sentence that is too long at its best gap, and the pieces likewise.
 
     That recursion cuts a gap exactly when the nearest better gaps on its two sides are too far
     apart, and a stack finds those in linear time. A gap of negative rank is never cut.
     """
-    waiting = np.empty(len(starts) + 1, np.int64)  # a sentence's start, then ever worse gaps
-    waiting[0], top = 0, 0
+    _cut(ranks, max_tokens, starts, np.empty(len(starts) + 1, np.int64))
+
+
+@kernel
+def _cut(ranks: np.ndarray, max_tokens: int, starts: np.ndarray, waiting: np.ndarray) -> None:
+    waiting[0], top = 0, 0  # a sentence's start, then ever worse gaps
     for token in range(1, len(starts) + 1):
         is_boundary = token == len(starts) or starts[token] == START
         if is_boundary or ranks[token] >= 0:
