@@ -16,7 +16,8 @@ print(value(), sum(value.stats.cache_hits.values()))
 
 def run(folder, value, **environment):
     (folder / "constants.py").write_text(f"VALUE = {value}")
-    (folder / "main.py").write_text(KERNEL)
+    if not (folder / "main.py").exists():
+        (folder / "main.py").write_text(KERNEL)
     command = [sys.executable, "-B", "main.py"]
     options = {"cwd": folder, "env": os.environ | environment, "text": True}
     return subprocess.check_output(command, **options).split()

@@ -9,7 +9,7 @@ from spacy.tokens import Doc, Span
 
 from ..key_table import KeyTable
 
-_MAX_TYPES = 500_000
+_MAX_TYPES = 130_000
 _MAX_BYTES = 64 << 20
 
 

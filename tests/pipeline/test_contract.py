@@ -148,10 +148,15 @@ def test_useless_training_data_is_refused_and_the_model_stays(factory):
 
 
 @each_factory
-def test_numbers_given_as_strings_are_refused(factory):
+def test_a_number_given_as_a_string_never_stays_one(factory):
+    """Older spaCy converts it, and newer spaCy hands it on as it is."""
     setting = "order" if factory == "ngram_lm" else "l2"
-    with pytest.raises(ValueError, match=setting):
-        spacy.blank("en").add_pipe(factory, config={setting: "3"})
+    try:
+        component = spacy.blank("en").add_pipe(factory, config={setting: "3"})
+    except ValueError as error:
+        assert setting in str(error)
+    else:
+        assert getattr(component, setting) == 3
 
 
 def test_every_route_gives_the_same_answers(tmp_path):

@@ -275,7 +275,7 @@ def test_registered_smoothing():
 
 @pytest.mark.parametrize(
     "config",
-    [{"order": 0}, {"order": "3"}, {"order": 17}, {"smoothing": "best"}, {"unit": "byte"},
+    [{"order": 0}, {"order": "x"}, {"order": 17}, {"smoothing": "best"}, {"unit": "byte"},
      {"prune": [1]}, {"prune": [0, 2, 1]}, {"min_count": 0}, {"max_words": 0}, {"prefix": "a b"}],
 )  # fmt: skip
 def test_bad_settings(config):
