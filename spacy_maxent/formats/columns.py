@@ -20,6 +20,7 @@ _LABEL_NAMES = (
     "queue department team tag tags type language lang",
 )
 _PLURAL_NAMES = {"labels", "cats", "categories", "classes", "topics", "tags"}
+LABEL_SEPARATORS = re.compile("[|;,]")
 _TRUTH = {"1": 1.0, "1.0": 1.0, "true": 1.0, "yes": 1.0, "0": 0.0, "0.0": 0.0, "false": 0.0}
 _TRUTH |= {"no": 0.0, "": 0.0}
 
@@ -41,7 +42,7 @@ class Columns:
         if options.label_separator:
             self.separator = re.compile(re.escape(options.label_separator))
         elif len(self.label) == 1 and _simplified(self.label[0]) in _PLURAL_NAMES:
-            self.separator = re.compile("[|;,]")
+            self.separator = LABEL_SEPARATORS
 
     def follow(self, first: "Columns") -> None:
         """Keep to a file's first row: where its keys are missing, others do not stand in."""
@@ -57,10 +58,11 @@ class Columns:
     def record(self, fields: dict[str, Any], path: str, line: int) -> Record:
         text = fields[self.text[0]]
         if len(self.text) > 1 or not isinstance(text, str):
-            parts = [fields[name] for name in self.text]
-            if not all(isinstance(part, str) for part in parts):
-                raise ValueError(f"{listed(self.text)} must hold text, not {text!r:.40}.")
-            text = "\n\n".join(filter(None, parts))
+            for name in self.text:
+                # JSON's null is a table's empty cell.
+                if not isinstance(fields[name], str | None):
+                    raise ValueError(f"{listed([name])} must hold text, not {fields[name]!r:.40}.")
+            text = "\n\n".join(filter(None, map(fields.get, self.text)))
         record = Record(text, path, line, fields)
         if len(self.label) > 1:
             _set_cats(record, {name: fields[name] for name in self.label})
@@ -105,7 +107,7 @@ def _candidates(
     simple = {name: _simplified(name) for name in names if len(name) < 200}
     if wanted:
         by_simple = {value: name for name, value in reversed(simple.items())}
-        found = [n if n in names else by_simple.get(_simplified(n)) for n in _as_list(wanted)]
+        found = [n if n in names else by_simple.get(_simplified(n)) for n in as_list(wanted)]
         return [name for name in found if name is not None]
     for rank in ranks:
         usual = rank.split()
@@ -119,7 +121,7 @@ def _candidates(
 
 
 def _choose(found: list[str], names: Sequence[str], options: Options, option: str) -> list[str]:
-    wanted = _as_list(getattr(options, option) or [])
+    wanted = as_list(getattr(options, option) or [])
     if len(found) < len(wanted):
         raise ValueError(
             f"`{option}` names {listed(wanted)}, but there is only {listed(names) or 'the text'}."
@@ -131,7 +133,7 @@ def _choose(found: list[str], names: Sequence[str], options: Options, option: st
     return found
 
 
-def _as_list(names: str | Sequence[str]) -> list[str]:
+def as_list(names: str | Sequence[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 

@@ -1,8 +1,10 @@
 """The labels of a whole data set."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 
+from .columns import LABEL_SEPARATORS
 from .records import Record, fault
 
 MAX_LABELS = 20_000
@@ -12,7 +14,7 @@ _CHECK_COLUMN = "Is this column text or an identifier? Set `label_column` to the
 
 def collect_labels(records: Iterable[Record]) -> list[str]:
     """The sorted labels of the records. Either every record has labels, or none has."""
-    labels: set[str] = set()
+    labels: dict[str, Record] = {}  # each with the place where it first stands
     spellings: dict[str, str] = {}
     uses = 0
     labelled = unlabelled = None
@@ -21,8 +23,8 @@ def collect_labels(records: Iterable[Record]) -> list[str]:
             labelled = record
             names = record.cats or record.labels
             uses += len(names)
-            if not labels.issuperset(names):
-                labels.update(names)
+            if new := [name for name in names if name not in labels]:
+                labels.update(dict.fromkeys(new, Record("", record.path, record.line)))
                 _check_limits(record, len(labels), max(names, key=len))
                 _check_spellings(record, names, spellings)
         elif record.text.strip():
@@ -32,16 +34,30 @@ def collect_labels(records: Iterable[Record]) -> list[str]:
             raise fault(unlabelled.path, unlabelled.line, message)
     # A handful of rows may well have a label each, but not one that reads like a sentence.
     wordy = sum(len(label.split()) for label in labels) > 4 * len(labels)
-    if labelled and uses >= (5 if wordy else 200) and len(labels) > 0.9 * uses:
+    if labelled and uses >= (5 if wordy else 30) and len(labels) > 0.9 * uses:
         message = f"nearly every row has a label of its own, such as {min(labels)!r:.60}."
         raise fault(labelled.path, 0, f"{message} {_CHECK_COLUMN}")
+    _check_unsplit(labels)
     return sorted(labels)
+
+
+def _check_unsplit(labels: dict[str, Record]) -> None:
+    """Beside "billing" and "cards", the cell "billing; cards" is hardly a third category."""
+    for label, place in labels.items():
+        separator = LABEL_SEPARATORS.search(label)
+        if separator and all(part.strip() in labels for part in label.split(separator[0])):
+            message = (
+                f"the label {label!r} is made of other labels. Set `label_separator` to "
+                f"{separator[0]!r} to give a text several, or rename it."
+            )
+            raise fault(place.path, place.line, message)
 
 
 def _check_spellings(record: Record, names: Iterable[str], spellings: dict[str, str]) -> None:
     """Labels stay as written, so "Billing" and "billing" would split one category in two."""
     for name in names:
-        plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
+        plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+        plain = re.sub(r"\.0?$", "", plain)  # pandas writes 1 as 1.0 in a column with gaps
         if spellings.setdefault(plain, name) != name:
             message = (
                 f"the label {name!r} is nearly the earlier {spellings[plain]!r}. Spell them alike, "

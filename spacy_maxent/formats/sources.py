@@ -2,6 +2,8 @@
 
 import mimetypes
 import os
+import re
+import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -14,7 +16,16 @@ from . import conll, plain
 from .decoding import split_lines
 from .docbin import read_docbin
 from .jsonl import read_jsonl
-from .records import FORMATS, PLAIN_FORMATS, STANDARD_INPUT, Options, Record, Source, fault
+from .records import (
+    FORMATS,
+    PLAIN_FORMATS,
+    STANDARD_INPUT,
+    FormatError,
+    Options,
+    Record,
+    Source,
+    fault,
+)
 from .tables import read_table
 
 _READERS: dict[str, Callable[[Source, Options], Iterator[Record]]] = {
@@ -38,15 +49,28 @@ _SUFFIXES = {
         "jsonl": "jsonl ndjson json",
         "fasttext": "fasttext ft",
         "conllu": "conllu",
-        "iob": "iob iob2 bio",
+        "iob": "iob iob2 bio conll",
         "spacy": "spacy",
         "tokens": "tok",
         "text": "txt text md markdown",
     }.items()
     for suffix in suffixes.split()
 }
-_SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__"}
-_NOTES = ("readme", "license", "licence")
+_SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "_success"}
+_NOTE = re.compile(r"readme|licen[cs]e(\.|$)", re.IGNORECASE)
+_OFFICE_SUFFIXES = (
+    ".pdf",
+    ".doc",
+    ".docx",
+    ".odt",
+    ".rtf",
+    ".ppt",
+    ".pptx",
+    ".xls",
+    ".xlsx",
+    ".ods",
+)
+_TEST_SPLITS = {"test", "dev", "val", "valid", "validation"}
 
 
 def read_records(path: str | Path, **options: Any) -> Iterator[Record]:
@@ -83,7 +107,20 @@ def list_files(path: str | Path, **options: Any) -> list[Source]:
         return _folder_sources(Path(name), settings)
     if settings.format == "folders":
         raise fault(name, 0, "the format 'folders' needs a folder, with one subfolder per label.")
+    if _suffix(Path(name)) in _OFFICE_SUFFIXES:
+        raise fault(name, 0, "this kind of file cannot be read. Save it as CSV or as plain text.")
+    # Excel saves a table with tabs as .txt.
+    if not settings.format and settings.text_column and format_by_suffix(name) == "text":
+        return [Source(name, "tsv")]
     return [Source(name, settings.format or _file_format(name, settings))]
+
+
+def format_by_suffix(path: str | Path) -> str | None:
+    return _SUFFIXES.get(_suffix(Path(path)))
+
+
+def is_pipeline(path: Path) -> bool:
+    return (path / "config.cfg").is_file() and (path / "meta.json").is_file()
 
 
 def _suffix(path: Path) -> str:
@@ -93,7 +130,7 @@ def _suffix(path: Path) -> str:
 
 
 def _file_format(name: str, options: Options) -> str:
-    format = _SUFFIXES.get(_suffix(Path(name)))
+    format = format_by_suffix(name)
     # fastText's files have no suffix of their own. A pipe cannot be looked into and read again.
     if format in (None, "text") and name != STANDARD_INPUT and Path(name).is_file():
         first = next(filter(str.strip, split_lines(name, options.encoding)), "")
@@ -105,35 +142,71 @@ def _file_format(name: str, options: Options) -> str:
 
 
 def _folder_sources(folder: Path, options: Options) -> list[Source]:
-    found = {file: _SUFFIXES.get(_suffix(file)) for file in _walk(folder)}
-    data = [file for file in found if not file.name.lower().startswith(_NOTES)]
+    if is_pipeline(folder):
+        raise fault(str(folder), 0, "it is a pipeline, not data. Check the arguments' order.")
+    found = {file: format_by_suffix(file) for file in _walk(folder)}
+    data = [file for file in found if not _NOTE.match(file.name)]
+    if options.format in (None, "folders") and any(found[file] == "text" for file in data):
+        found |= dict.fromkeys(file for file in data if _is_other_json(file, options))
     is_plain = all(found[file] in (None, "text") for file in data)
-    loose = [file for file in data if file.parent == folder and found[file]]
+    loose = [file for file in data if file.parent == folder and found[file] == "text"]
     if options.format == "folders" and loose:
         raise fault(str(loose[0]), 0, "it has no label. Move it into its label's folder.")
+    sources = []
     if options.format == "folders" or (
         options.format is None and options.with_labels and is_plain and not loose
     ):
-        labelled = [
-            Source(
-                str(file), options.plain_text, normalize("NFC", file.relative_to(folder).parts[0])
-            )
-            for file in found
-            if file.parent != folder and not _is_media(file)
-        ]
-        if labelled:
-            return labelled if options.with_labels else [s._replace(label=None) for s in labelled]
-    if options.format is None or options.format == "folders":
+        sources = _labelled_sources(folder, list(found), options)
+    if not sources and options.format in (None, "folders"):
         # A note beside tables or shards is not data, but among other texts it is one of them.
         files = [file for file in (found if is_plain else data) if found[file]]
         sources = [Source(str(file), _file_format(str(file), options)) for file in files]
-    else:
+    elif not sources and options.format:
         suited = ("text", "tokens") if options.format in PLAIN_FORMATS else (options.format,)
-        files = [file for file in found if found[file] in suited] or data
+        files = [file for file in found if found[file] in suited]
+        files = files or [file for file in data if _may_be_text(file)]
         sources = [Source(str(file), options.format) for file in files]
     if not sources:
         raise fault(str(folder), 0, "it holds no file with a known suffix. Set `format`.")
+    read = {source.path for source in sources}
+    if unread := [f for f in data if str(f) not in read and not found[f] and not _is_media(f)]:
+        more = f" and {len(unread) - 1:,} more" if len(unread) > 1 else ""
+        warnings.warn(f"Not read, as its format is unknown: {unread[0]}{more}.", stacklevel=1)
     return sources
+
+
+def _labelled_sources(folder: Path, files: list[Path], options: Options) -> list[Source]:
+    labels = {
+        file: normalize("NFC", file.relative_to(folder).parts[0])
+        for file in files
+        if file.parent != folder and _may_be_text(file)
+    }
+    names = {label.lower() for label in labels.values()}
+    if options.format is None and "train" in names and names & _TEST_SPLITS:
+        raise fault(
+            str(folder),
+            0,
+            "its subfolders are named like parts of a data set. Give one of them, or set `format` "
+            "to folders if they are the labels.",
+        )
+    return [
+        Source(str(file), options.plain_text, label if options.with_labels else None)
+        for file, label in labels.items()
+    ]
+
+
+def _is_other_json(file: Path, options: Options) -> bool:
+    """Whether this is JSON but no rows of text, as are the settings in a folder of documents."""
+    try:
+        if file.suffix.lower() == ".json":
+            next(read_jsonl(Source(str(file), "jsonl"), options), None)
+    except FormatError:
+        return True
+    return False
+
+
+def _may_be_text(file: Path) -> bool:
+    return _suffix(file) not in _OFFICE_SUFFIXES and not _is_media(file)
 
 
 def _is_media(file: Path) -> bool:
@@ -141,14 +214,14 @@ def _is_media(file: Path) -> bool:
 
 
 def _walk(folder: Path) -> Iterator[Path]:
-    """The visible files, in an order that is the same on every system."""
+    """The visible files outside pipelines, in an order that is the same on every system."""
 
     def visible(names: list[str]) -> list[str]:
         hidden = (".", "~$")
         return sorted(
             name
             for name in names
-            if not name.startswith(hidden) and name.lower() not in _SYSTEM_FILES
+            if not (name.startswith(hidden) or name.endswith("~") or name.lower() in _SYSTEM_FILES)
         )
 
     def refuse(error: OSError) -> None:
@@ -157,7 +230,8 @@ def _walk(folder: Path) -> Iterator[Path]:
     seen = set()
     for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
         real = Path(parent).resolve()
-        folders[:] = [] if real in seen else visible(folders)
-        if real not in seen:
+        is_wanted = real not in seen and not is_pipeline(real)
+        folders[:] = visible(folders) if is_wanted else []
+        if is_wanted:
             yield from (Path(parent, name) for name in visible(files))
         seen.add(real)

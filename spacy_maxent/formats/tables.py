@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from .columns import Columns, label_candidates, listed, text_candidates
+from .columns import Columns, as_list, label_candidates, listed, text_candidates
 from .decoding import split_lines
 from .records import MAX_CHARACTERS, Options, Record, Source, fault
 
@@ -99,7 +99,7 @@ def _find_header(head: list[str], source: Source, options: Options) -> tuple[str
     above, cells = parsed[delimiter][0]
     if not options.header:
         return delimiter, above
-    wanted = f"the column {options.text_column!r}" if options.text_column else "a text column"
+    wanted = listed(as_list(options.text_column or ())) or "a text column"
     raise fault(
         source.path,
         above + 1,

@@ -14,6 +14,7 @@ from confection import ConfigValidationError
 from spacy.language import Language
 from spacy.util import load_config
 
+from ..formats.sources import is_pipeline
 from .history import bundled_components
 from .tasks import FACTORIES
 
@@ -44,10 +45,6 @@ def load_pipeline(name: str | Path) -> Language:
         return spacy.load(name)
     problem = "it has no config.cfg and meta.json" if path.exists() else "there is no such folder"
     raise ValueError(f"{name} is not a spaCy pipeline: {problem}. Make one with `train`.")
-
-
-def is_pipeline(path: Path) -> bool:
-    return (path / "config.cfg").is_file() and (path / "meta.json").is_file()
 
 
 def add_component(nlp: Language, task: str, name: str, settings: dict[str, Any]) -> Any:

@@ -66,7 +66,7 @@ def test_given_cats_keep_their_unknowns(write, nlp):
         ('{"text": "x",', "this is not JSON"),
         ("[" * 100_000, "this is not JSON"),
         ('["x"]', "write one object"),
-        ('{"text": null}', "'text' must hold text"),
+        ('{"text": 7}', "'text' must hold text, not 7"),
         ('{"title": "x", "label": "a"}', "the text is under 'title'"),
         ('{"text": "x", "type": "a"}', "this text has no label"),
         ('{"text": "x", "cats": {"a": 0.5}}', "the value for 'a' must be 0 or 1"),
@@ -113,7 +113,9 @@ def test_folders(write, nlp, tmp_path):
         ("b/1.txt", {"a": 0, "b": 1}),
         ("b/old/2.eml", {"a": 0, "b": 1}),
     ]
-    assert [r.text for r in read_records(tmp_path, with_labels=False)] == ["README.md", "b/1.txt"]
+    with pytest.warns(UserWarning, match="Not read.*3 and 1 more"):
+        unlabelled = read_records(tmp_path, with_labels=False)
+    assert [record.text for record in unlabelled] == ["README.md", "b/1.txt"]
     write("c.txt", "x")
     with pytest.raises(FormatError, match="c.txt: it has no label"):
         read_records(tmp_path, format="folders")
@@ -123,7 +125,31 @@ def test_a_folder_of_shards(write, tmp_path):
     write("2.csv", "text\nb\n")
     write("1.jsonl", jsonl({"text": "a"}))
     write("README.md", "About the data")
-    assert [record.text for record in read_records(tmp_path)] == ["a", "b"]
+    write("licenses.csv", "text\nc\n")
+    assert [record.text for record in read_records(tmp_path)] == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("stray", ["a/scan.pdf", "settings.json"])
+def test_stray_files_are_named_and_not_read(write, tmp_path, stray):
+    for name in ["a/1.txt", "a/1.txt~", "b/2.txt", "model/config.cfg", "model/meta.json", stray]:
+        write(name, name)
+    with pytest.warns(UserWarning, match=f"Not read.*{stray[-8:]}\\.$"):
+        records = read_records(tmp_path)
+    assert [(r.text, r.labels) for r in records] == [("a/1.txt", ["a"]), ("b/2.txt", ["b"])]
+
+
+def test_parts_of_a_data_set_are_not_labels(write, tmp_path):
+    for name in ["train/a/1.txt", "train/b/2.txt", "test/a/3.txt"]:
+        write(name, name)
+    with pytest.raises(FormatError, match="parts of a data set"):
+        read_records(tmp_path)
+    assert next(read_records(tmp_path, format="folders")).labels == ["test"]
+
+
+def test_null_is_an_empty_cell(write):
+    path = write("a.jsonl", jsonl({"subject": "Hi", "body": None}))
+    assert next(read_records(path)).text == ""
+    assert next(read_records(path, text_column=["subject", "body"])).text == "Hi"
 
 
 def test_unknown_paths_and_formats(write):
@@ -131,6 +157,8 @@ def test_unknown_paths_and_formats(write):
         read_records("s3://bucket/a.csv")
     with pytest.raises(FormatError, match="Set `format`"):
         read_records(write("a.dat", "x"))
+    with pytest.raises(FormatError, match="Save it as CSV"):
+        read_records(write("a.xlsx", "x"), format="csv")
     with pytest.raises(FormatError, match="not a whole .spacy file"):
         list(read_records(write("a.spacy", "x")))
 

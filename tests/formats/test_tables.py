@@ -87,6 +87,9 @@ def test_options(write, text, options, expected):
         ('text\tlabel\n"x\ta\ny"\tb\n', "line 2: a quotation mark joins 2 lines"),
         ("text,label\nx,a\ny,\n", "line 3: this text has no label"),
         ("text,label\nx,Card\ny,card\n", "line 3: the label 'card' is nearly the earlier 'Card'"),
+        ("text,label\nx,1\ny,1.0\n", "line 3: the label '1.0' is nearly"),
+        ("text,label\nx,a; b\ny,a\nz,b\n", "line 2: .* Set `label_separator` to ';'"),
+        ("text,label\n" + "".join(f"a,{n}\n" for n in range(50)), "of its own"),
         ("body,message\nx,y\n", "line 1: several columns .* `text_column`"),
         ("Hello,greeting\nWhy?,question\nBye,greeting\n", "line 1: no header .* `header`"),
         ("text,label\na," + "word " * 100, "line 2: the label .* `label_column`"),
@@ -107,3 +110,8 @@ def test_faults_are_named(write, text, message):
 def test_bad_options(write, option, value):
     with pytest.raises(ValueError, match=f"Set `{option}`"):
         read_records(write("a.csv", CLEAN), **{option: value})
+
+
+def test_a_txt_file_is_a_table_if_a_column_is_named(write):
+    path = write("a.txt", SAVED["tabs"], "utf-16")
+    assert read(path, text_column="text") == ROWS
