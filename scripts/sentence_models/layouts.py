@@ -45,7 +45,7 @@ class Layouts:
     def copies(self, count: int) -> Iterator[Passage]:
         """So many passages, each of one sort of layout."""
         sorts = [self.document] * 3 + [self.wrapped] * 2 + [self.decorated] * 3 + [self.lower_case]
-        sorts += [self.shuffled, self.with_initials]
+        sorts += [self.shuffled, self.with_initials, self.with_names, self.with_labels]
         for _ in range(count if self.runs else 0):
             yield self.random.choice(sorts)()
 
@@ -65,6 +65,22 @@ class Layouts:
             return first_name.group() + "".join(f"{letter}. " for letter in letters)
 
         return [_BEFORE_SURNAME.sub(initials, sentence) for sentence in self.shuffled()]
+
+    def with_names(self) -> Passage:
+        """Common words with capitals, as in the names of firms and films, start no sentence."""
+        passage = []
+        for sentence in self._paragraph():
+            words = sentence.split(" ")
+            start = self.random.randrange(len(words))
+            for index in range(start, min(start + self.random.randint(1, 3), len(words))):
+                if words[index].islower() and words[index] not in self.stop_words:
+                    words[index] = words[index].capitalize()
+            passage.append(" ".join(words))
+        return passage
+
+    def with_labels(self) -> Passage:
+        """Sentences that open with a label and a colon, as in notes, abstracts and scripts."""
+        return [f"{self._phrase().capitalize()}: {sentence}" for sentence in self.shuffled()]
 
     def decorated(self) -> Passage:
         passage = []
@@ -163,6 +179,7 @@ class Layouts:
             f"{sentence}{random.choice([str(number), '¹', '²³', f'{number},{number + 1}'])} ",
             f"{bare}{random.choice('.!?')} {emoji * random.choice([1, 1, 2])} ",
             f"{bare} {emoji} ",
+            f"{bare} {number}{random.choice(['', '', '-2', '–1', 'm', '0m', 'km', 'p', 'bn'])}. ",
             f"{bare}{random.choice(['!', '?', '!!', '!!!', '?!', '??', '!?', '...', '…'])} ",
             random.choice(quotes).format(sentence) + " ",
             random.choice(quotes).format(bare + random.choice(".!?")) + " ",

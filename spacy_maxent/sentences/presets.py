@@ -45,6 +45,8 @@ _CLASSES = [
 _SURROUNDINGS = [
     "since & stop & kind[last_word] & kind[0]",
     "since & until & stop & initial[0]",
+    "since & line_tokens & stop & initial[0]",
+    "word[first] & since & stop",
     "word[0] & initial[0] & next_stop & stop",
     "until & next_stop & stop & kind[0]",
     "gap[-2] & kind[-2] & kind[-1] & gap[0]",
