@@ -9,16 +9,20 @@ from enum import EnumMeta
 from functools import cache
 from numbers import Number
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from llvmlite import ir
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_CACHE_ERRORS = OSError, EOFError, UnpicklingError
 
 
 def kernel(function: Function) -> Function:
@@ -48,8 +52,24 @@ def _compile(function: Any, **options: Any) -> Any:
     compiled = cast(Any, numba.njit(**options)(function))
     # With no writable cache folder Numba raises, and each process compiles for itself.
     with contextlib.suppress(RuntimeError):
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     return compiled
+
+
+class _Cache(FunctionCache):
+    """What `enable_caching` sets, except that a full disk or a broken file costs only time."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except _CACHE_ERRORS:
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with contextlib.suppress(*_CACHE_ERRORS):
+            super().save_overload(sig, data)
 
 
 def _frozen_form(value: Any) -> str:

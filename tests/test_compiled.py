@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 KERNEL = """
 from constants import VALUE
 from spacy_maxent.compiled import kernel
@@ -33,3 +35,17 @@ def test_kernels_work_with_nowhere_to_cache(tmp_path):
     blocked.touch()
     names = ("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR")
     assert run(tmp_path, 3, **dict.fromkeys(names, str(blocked))) == ["3", "0"]
+
+
+@pytest.mark.parametrize("ending", ["nbi", "nbc"])
+def test_a_broken_cache_is_renewed(tmp_path, ending):
+    options = {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    run(tmp_path, 3, **options)
+    next(tmp_path.rglob(f"*.{ending}")).write_bytes(b"")
+    assert [run(tmp_path, 3, **options) for _ in range(2)] == [["3", "0"], ["3", "1"]]
+
+
+def test_kernels_work_on_a_full_disk(tmp_path):
+    no_room = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))"
+    (tmp_path / "main.py").write_text(KERNEL.replace("@kernel", f"{no_room}\n@kernel"))
+    assert run(tmp_path, 3) == ["3", "0"]
