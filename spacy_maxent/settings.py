@@ -38,4 +38,6 @@ def check_strings(name: str, value: Any) -> list[str]:
 
 
 def _range(low: float, high: float) -> str:
+    if (low, high) == (-math.inf, math.inf):
+        return "that is finite"
     return f"of at least {low}" if high == math.inf else f"from {low} to {high}"

@@ -52,8 +52,7 @@ class MaxentModel:
         for number, (x, candidates, answer) in enumerate(examples):
             candidates = _listed(candidates)
             outcomes += _credits(candidates, answer, number)
-            for y in candidates:
-                named = self._values(x, y)
+            for named in _differences([self._values(x, y) for y in candidates]):
                 ids.extend([columns.setdefault(name, len(columns)) for name in named])
                 values.extend(named.values())
                 rows.append(len(ids))
@@ -125,6 +124,13 @@ def _listed(candidates: Iterable[Any]) -> list[Any]:
     if isinstance(candidates, str) or not (listed := list(candidates)):
         raise ValueError(f"Give a list of one or more candidates, not {candidates!r}.")
     return listed
+
+
+def _differences(rows: list[Mapping[Any, float]]) -> list[Mapping[Any, float]]:
+    """Less what all candidates share, which changes no probability but would swamp a float32."""
+    shared = set(rows[0]).intersection(*rows[1:])
+    least = {name: min(row[name] for row in rows) for name in shared}
+    return [{**row, **{name: row[name] - least[name] for name in shared}} for row in rows]
 
 
 def _credits(candidates: list[Any], answer: Any, number: int) -> list[float]:

@@ -81,3 +81,12 @@ def test_l1_drops_features_and_weights_restore_the_model():
 def test_mistakes_are_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_large_offset_in_a_feature_changes_nothing():
+    examples = [(0, [1, 2, 3], 3), (0, [4, 6], 6), (0, [2, 5], 2)]
+    small, large = (
+        MaxentModel(lambda _, y, offset=offset: {"time": offset + y}).fit(examples)
+        for offset in (0, 1.7e9)
+    )
+    assert large.weights == small.weights != {}
