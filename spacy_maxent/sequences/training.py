@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from spacy.tokens import Doc
@@ -104,8 +105,7 @@ def _held_out_features(
             tables[name].clear()
             tables[name].update(usual_values(lowers, names, lower_ids[used], values[used]))
 
-    # Runs of words, because a name tends to recur within a text.
-    folds = np.arange(len(gold)) // min(_FOLD_RUN, -(-len(gold) // _FOLDS)) % _FOLDS
+    folds = _folds(text_ids, batch.words.bounds)
     owners = batch.tokens.bounds.searchsorted(batch.words.tokens, "right") - 1
     ids = np.empty((len(gold), len(space.templates)), np.int32)
     for fold in np.unique(folds):
@@ -118,6 +118,18 @@ def _held_out_features(
         ids[inside] = feature_ids(space, part, np.flatnonzero(inside[np.isin(owners, chosen)]))
     learn(np.ones(len(gold), bool))
     return ids
+
+
+def _folds(words: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """Runs of words, as a name tends to recur within a text. Equal sentences share their folds."""
+    places: dict[bytes, int] = {}
+    shifts, size = [], 0
+    for start, end in pairwise(bounds.tolist()):
+        place = places.setdefault(words[start:end].tobytes(), size)
+        size = max(size, place + end - start)
+        shifts.append(place - start)
+    positions = np.arange(len(words)) + np.repeat(shifts, np.diff(bounds))
+    return positions // min(_FOLD_RUN, -(-size // _FOLDS)) % _FOLDS
 
 
 def _word_types(docs: Sequence[Doc], batch: Batch) -> tuple[list[str], np.ndarray]:
