@@ -121,7 +121,7 @@ def _read_ngrams(lines: Lines, order: int, ids: dict[bytes, int]) -> _Section:
     found = found.reshape(-1, order)
     lines.check(found.min(axis=1) >= 0, "a word is not among the 1-grams")
     # A zero is made finite, so that scores are too.
-    values, backoffs = (np.where(part < -1e30, LOG10_ZERO, part) for part in (values, backoffs))
+    values, backoffs = (np.maximum(part, LOG10_ZERO) for part in (values, backoffs))
     return _Section(
         found, np.minimum(values, 0).astype(np.float32), backoffs.astype(np.float32), lines.numbers
     )

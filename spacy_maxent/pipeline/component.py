@@ -1,5 +1,6 @@
 """What every component shares: spaCy's routes to fitting, batching and saving."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -40,6 +41,19 @@ class Component(Pipe):
         self.scorer = scorer
         self.model: Any = None
         self._initializing = False
+
+    def __setattr__(self, attribute: str, value: Any) -> None:
+        # A pipeline that sources a component tells it nothing, but sets its name. Like the name,
+        # the component then belongs to that pipeline, whose earlier components it must run.
+        if attribute == "name" and isinstance(
+            nlp := sys._getframe(1).f_locals.get("self"), Language
+        ):
+            self.check_pipeline(nlp, value)
+            self.nlp = nlp
+        super().__setattr__(attribute, value)
+
+    def check_pipeline(self, nlp: Language, name: str) -> None:
+        """Raise if the component cannot serve in this pipeline under this name."""
 
     def fit(self, docs: Iterable[Doc]) -> Any:
         """Train on annotated Docs, read once, in place of any earlier model."""

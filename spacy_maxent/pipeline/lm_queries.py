@@ -54,7 +54,7 @@ class QueryableLM(Component):
 
     def rank(
         self,
-        candidates: Sequence[Candidate],
+        candidates: Iterable[Candidate],
         channel: Sequence[float] | None = None,
         *,
         lm_weight: float = 1.0,
@@ -64,8 +64,9 @@ class QueryableLM(Component):
         A channel score is log10 p(what was observed | candidate).
         """
         check_float("lm_weight", lm_weight, 0)
+        is_text, candidates = isinstance(candidates, str | Doc), list(candidates)
         channel = [0.0] * len(candidates) if channel is None else list(map(float, channel))
-        if isinstance(candidates, str) or len(channel) != len(candidates):
+        if is_text or len(channel) != len(candidates):
             raise ValueError("Pass a list of candidates, and one channel score for each.")
         if any(map(math.isnan, channel)):
             raise ValueError("A channel score is NaN. Give an impossible candidate -math.inf.")

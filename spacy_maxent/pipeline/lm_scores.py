@@ -100,12 +100,13 @@ def perplexity(log10_prob: float, predictions: float) -> float | None:
 
 
 def corpus_scores(docs: Iterable[Doc], prefix: str) -> dict[str, float | None]:
-    """Of all the scored Docs as one text."""
+    """Of all the scored Docs as one text. spaCy saves scores as JSON, which has no infinity."""
     key = record_key(prefix)
     rows = (_rows(key, doc, 0, len(doc)) for doc in docs)
     sums = sum((part.sum(axis=0, dtype=float) for part in rows if part is not None), np.zeros(6))
     totals = _totals(sums)
-    return {f"{prefix}perplexity": totals.perplexity, f"{prefix}oov_rate": totals.oov_rate}
+    finite = None if totals.perplexity == math.inf else totals.perplexity
+    return {f"{prefix}perplexity": finite, f"{prefix}oov_rate": totals.oov_rate}
 
 
 def _totals(sums: np.ndarray) -> Totals:
@@ -152,6 +153,8 @@ def _rows(key: Any, doc: Doc, start: int, end: int) -> np.ndarray | None:
     rows = np.frombuffer(record[_ROWS], np.float32).reshape(-1, 6)
     first = max(start - MAX_ORDER, 0)
     while first and np.count_nonzero(rows[first:start, _UNITS]) < MAX_ORDER - 1:
+        if not rows[start:end, _UNITS].any():  # whitespace has no history
+            break
         first = max(2 * first - start, 0)  # whitespace tokens are no context: look further back
     # Span.to_array is several times as slow as this loop.
     scored = np.frombuffer(record[_ORTHS], np.uint64)[first:end].tolist()

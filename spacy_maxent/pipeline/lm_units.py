@@ -43,6 +43,11 @@ class Units:
 
 def _split_line(line: str) -> list[str]:
     """Files made for other toolkits may have the sentence markers written out."""
+    if not isinstance(line, str):
+        raise TypeError(
+            f"A line must be a string, not {type(line).__name__}. Open a file in text mode, join "
+            "a list of words with spaces, and give Docs to `fit`."
+        )
     words = line.split()
     return words[1:-1] if words and words[0] == "<s>" and words[-1] == "</s>" else words
 

@@ -61,13 +61,16 @@ class NgramLM(QueryableLM):
         self.prefix = check_prefix(prefix)
         self.cfg = {"prefix": prefix}  # spaCy passes this to the scorer
         self._key = lm_scores.record_key(prefix)
+        self.check_pipeline(nlp, name)
+        lm_scores.register(prefix)
+
+    def check_pipeline(self, nlp: Language, name: str) -> None:
         for other_name, other in nlp.components:
-            if isinstance(other, NgramLM) and other.prefix == prefix and other_name != name:
+            if isinstance(other, NgramLM) and other.prefix == self.prefix and other_name != name:
                 raise ValueError(
                     f"'{name}' would overwrite the scores of '{other_name}'. Give it another "
-                    "`prefix`, as in config={'prefix': 'general_'}."
+                    "`prefix` when it is made or loaded, as in config={'prefix': 'general_'}."
                 )
-        lm_scores.register(prefix)
 
     def fit(self, docs: Iterable[Doc]) -> "NgramLM":
         """Train on Docs, read once and left unchanged. Earlier components cut their sentences."""

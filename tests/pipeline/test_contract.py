@@ -156,7 +156,7 @@ def test_a_number_given_as_a_string_never_stays_one(factory):
     except ValueError as error:
         assert setting in str(error)
     else:
-        assert getattr(component, setting) == 3
+        assert getattr(getattr(component, "recipe", component), setting) == 3
 
 
 def test_every_route_gives_the_same_answers(tmp_path):

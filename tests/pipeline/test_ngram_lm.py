@@ -8,6 +8,7 @@ from collections import Counter
 import numpy as np
 import pytest
 import spacy
+import srsly
 from shared_data import DATA, ROOT, needs_data
 from spacy.tokens import Doc
 from spacy.training import Example
@@ -305,3 +306,43 @@ def test_penn_treebank_perplexity_is_kenlms(order, expected):
 def test_the_noisy_channel_example_mends_most_errors():
     before, after = runpy.run_path(str(ROOT / "examples/noisy_channel.py"))["main"](40)
     assert after < before / 4
+
+
+def with_lm(**config):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("ngram_lm", config=config).fit_lines(["It rained .", "We stayed in ."])
+    return nlp
+
+
+def test_a_sourced_model_cuts_text_as_its_new_pipeline_does():
+    nlp, text = spacy.blank("en"), "It rained. We left. It stopped."
+    nlp.add_pipe("sentencizer")
+    lm = nlp.add_pipe("ngram_lm", source=with_lm())
+    assert lm.set_percentiles([nlp.make_doc(text)])[50] == nlp(text)._.perplexity
+    assert lm.fit([nlp.make_doc(text)]).summary()["training_sentences"] == 3
+
+
+def test_a_sourced_model_needs_its_own_prefix():
+    nlp = with_lm()
+    with pytest.raises(ValueError, match="prefix"):
+        nlp.add_pipe("ngram_lm", name="second", source=with_lm())
+    nlp.add_pipe("ngram_lm", name="second", source=with_lm(prefix="second_"))
+    nlp.rename_pipe("second", "other")
+    assert nlp.pipe_names == ["ngram_lm", "other"]
+
+
+def test_an_infinite_score_can_be_saved_as_json():
+    nlp = with_lm(smoothing="mle")
+    scores = nlp.evaluate([Example.from_dict(nlp.make_doc("We rained"), {})])
+    assert srsly.json_loads(srsly.json_dumps(scores))["perplexity"] is None
+
+
+@pytest.mark.parametrize("line", [b"a b", ["a", "b"]])
+def test_lines_must_be_strings(line):
+    with pytest.raises(TypeError, match="must be a string"):
+        with_lm().get_pipe("ngram_lm").fit_lines([line])
+
+
+def test_candidates_can_be_a_stream():
+    ranked = with_lm().get_pipe("ngram_lm").rank(iter(["rained It .", "It rained ."]))
+    assert [text for text, _ in ranked] == ["It rained .", "rained It ."]
