@@ -123,6 +123,8 @@ class MaxentTextcat(Component):
         labels = self.fitted_model().labels
         for doc, row, decision in zip(docs, *self._predict(docs), strict=True):
             doc.cats.update(zip(labels, row))  # noqa: B905 (a keyword makes the call slower)
+            if key in doc.user_data:  # as in `doc.cats`, another categorizer's labels stay
+                decision = [name for name in doc.user_data[key] if name not in labels] + decision
             doc.user_data[key] = decision
 
     def predict(self, texts: Iterable[Doc | Span]) -> list[Prediction]:
@@ -215,12 +217,19 @@ class MaxentTextcat(Component):
                 f"{labels[truth[0].argmax()]!r}. Add texts with another label, or set `multilabel` "
                 "to true and give the other texts 0 for this one."
             )
-        if known is not None and not (truth.any(axis=0) & (known & ~truth).any(axis=0)).any():
-            raise NoLabelsError(
-                f"No label of '{self.name}' has both a text with 1 and a text with 0. With "
-                "`multilabel`, a label that is missing from `doc.cats` is unknown: set it to 0 "
-                "where it does not apply."
+        if known is not None:
+            has_one, has_zero = truth.any(axis=0), (known & ~truth).any(axis=0)
+            advice = (
+                "With `multilabel`, a label that is missing from `doc.cats` is unknown: set it to "
+                "0 where it does not apply."
             )
+            if not (has_one & has_zero).any():
+                raise NoLabelsError(
+                    f"No label of '{self.name}' has both a text with 1 and a text with 0. {advice}"
+                )
+            if (unopposed := ~has_zero & ~known.all(axis=0)).any():
+                label = labels[unopposed.argmax()]
+                raise NoLabelsError(f"No text has 0 for {label!r}, so all would get it. {advice}")
         if self.positive_label is not None and self.positive_label not in labels:
             raise ValueError(
                 f"Set `positive_label` to one of {labels[:20]}, not {self.positive_label!r}."

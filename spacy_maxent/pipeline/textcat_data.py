@@ -5,6 +5,7 @@ from itertools import zip_longest
 from typing import Any
 
 import numpy as np
+from spacy.language import FactoryMeta
 from spacy.tokens import Doc
 from spacy.training import Example
 
@@ -26,7 +27,7 @@ class Upstream:
         self.annotations = annotations
         earlier = textcat.earlier_components() if reads_anything else shaping_components(textcat)
         retokenizes = any(
-            component in earlier and nlp.get_pipe_meta(name).retokenizes
+            component in earlier and _may_retokenize(component, nlp.get_pipe_meta(name))
             for name, component in nlp.components
         )
         # While spaCy initializes a pipeline, the networks that it will train are still random.
@@ -66,6 +67,12 @@ class Upstream:
         """Whether gold annotations must serve, because nothing can predict them yet."""
         cannot_predict = self.annotations and (self.has_random or not self.components)
         return bool(cannot_predict) and all(map(gold.has_annotation, self.annotations))
+
+
+def _may_retokenize(component: Any, meta: FactoryMeta) -> bool:
+    """spaCy's components say if they do. A user's may do anything, unless it says what it sets."""
+    is_spacys = getattr(component, "__module__", "").startswith("spacy.")
+    return meta.retokenizes or not (meta.assigns or is_spacys)
 
 
 def weighted(

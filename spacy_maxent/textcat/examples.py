@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import repeat
+from itertools import pairwise, repeat
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -11,15 +11,14 @@ from spacy.tokens import Doc
 
 from ..key_table import KeyTable
 from .bags import Bags, count
+from .copies import merge_copies
 from .features import DocFeatures, TextFeatures, read_numbers
-from .model import Numbers
+from .numbers import Numbers, fit_numbers
 
 MAX_LABELS = 5000
-# Texts times labels. Training holds several arrays of this size.
-MAX_SCORES = 200_000_000
+# Labels times texts and word types. Training holds several arrays of this size.
+MAX_SCORES = 400_000_000
 _TYPES_AT_ONCE = 10_000
-# The usual size of a document feature, beside the length 1 of all a text's n-grams.
-_NUMBER_SIZE = 0.5
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,11 @@ class Block:
         starts = starts.astype(np.int32 if starts[-1] < 2**31 else np.int64)
         arrays = np.concatenate(values), np.concatenate(ids), starts
         return cls(csr_array(arrays, (len(starts) - 1, n_features)), np.concatenate(unknown))
+
+    def take(self, rows: np.ndarray) -> "Block":
+        return (
+            self if len(rows) == len(self.unknown) else Block(self.matrix[rows], self.unknown[rows])
+        )
 
     def keep(self, mask: np.ndarray) -> "Block":
         dropped = with_values(self.matrix, self.matrix.data**2) @ (~mask).astype(np.float32)
@@ -99,19 +103,21 @@ class ExampleReader:
         self._true: list[list[int]] = []
         self._stated: list[np.ndarray] = []
         self._label_sets: dict[tuple[str, ...], np.ndarray] = {}
+        # A hash of all that the features read of each text.
+        self._hashes = array("q")
         self._number_names: dict[str, int] = {}
         self._numbers = array("q"), array("q"), array("d")  # rows, columns, values
 
     def add(
         self, docs: Sequence[Doc], cats: Sequence[dict[str, float]], weights: Sequence[float]
     ) -> None:
-        for doc, own_cats, weight in zip(docs, cats, weights, strict=True):
-            self._add_cats(doc, own_cats)
-            if self.doc_features is not None:
-                self._add_numbers(self.doc_features, doc)
-            self.weights.append(weight)
-        self._check_size()
         tokens = self.features.words.read(docs)
+        rows = (tokens.columns[start:end] for start, end in pairwise(tokens.bounds.tolist()))
+        for doc, columns, own_cats, weight in zip(docs, rows, cats, weights, strict=True):
+            self._add_cats(doc, own_cats)
+            numbers = self._add_numbers(self.doc_features, doc) if self.doc_features else None
+            self._hashes.append(hash((columns.tobytes(), numbers)))
+            self.weights.append(weight)
         self._n_tokens += len(tokens.columns)
         self._word_bags.append(_compact(self.features.word_bags(tokens)))
         types = np.empty(0, np.int32)
@@ -123,6 +129,7 @@ class ExampleReader:
             hashes = tokens.columns[firsts, 0].tolist()
             self._type_texts += [stores[i][key] for i, key in zip(owners, hashes, strict=True)]
         self._type_bags.append(_compact(count(types, bounds, self.features.values)))
+        self._check_size()
 
     def finish(self) -> Examples:
         features, texts = self.features, self._type_texts
@@ -132,18 +139,22 @@ class ExampleReader:
         ]
         labels = sorted(self.labels)
         order = [self.labels[label] for label in labels]
-        weights = np.array(self.weights)
+        stated = (id(labels) * self.multilabel for labels in self._stated)
+        answers = zip(stated, map(tuple, self._true), strict=True)
+        rows, weights = merge_copies(self._hashes, answers, self.weights)
+        numbers, number_values = self._finish_numbers()
         return Examples(
             features,
-            Block.join(self._word_bags, len(features.words)),
-            Block.join(self._type_bags, len(texts)),
+            Block.join(self._word_bags, len(features.words)).take(rows),
+            Block.join(self._type_bags, len(texts)).take(rows),
             Block.join(characters, len(features.characters)),
-            *self._finish_numbers(),
+            numbers,
+            number_values[rows],
             labels,
-            self._mark(self._true).take(order, axis=1),
-            self._mark(self._stated).take(order, axis=1) if self.multilabel else None,
+            self._mark(self._true, rows).take(order, axis=1),
+            self._mark(self._stated, rows).take(order, axis=1) if self.multilabel else None,
             weights / weights.mean(),
-            self._n_tokens / len(weights),
+            self._n_tokens / len(self.weights),
         )
 
     def _add_cats(self, doc: Doc, cats: dict[str, float]) -> None:
@@ -175,42 +186,37 @@ class ExampleReader:
             )
         return true
 
-    def _add_numbers(self, function: DocFeatures, doc: Doc) -> None:
+    def _add_numbers(self, function: DocFeatures, doc: Doc) -> str:
+        """Gives them as text, since Python hashes -1 and -2 alike."""
         numbers, names = read_numbers(function, doc), self._number_names
         rows, columns, values = self._numbers
         rows.extend(repeat(len(self.weights), len(numbers)))
         columns.extend(names.setdefault(name, len(names)) for name in numbers)
         values.extend(map(float, numbers.values()))
+        return repr(numbers)
 
     def _finish_numbers(self) -> tuple[Numbers, csr_array]:
         rows, columns, values = map(np.array, self._numbers)
-        shape = (len(self.weights), len(self._number_names))
-        texts = np.bincount(columns, minlength=shape[1])
-        lowest, highest = np.full(shape[1], np.inf), np.full(shape[1], -np.inf)
-        np.minimum.at(lowest, columns, values)
-        np.maximum.at(highest, columns, values)
-        # From the lowest value, so that years differ as much as counts, and none is negative.
-        # A constant in only some texts is a flag, and keeps its size.
-        origins = np.where((lowest < highest) | (texts == shape[0]), lowest, np.minimum(lowest, 0))
-        values = values - origins[columns]
-        sizes = np.sqrt(np.bincount(columns, values**2, shape[1]) / texts)
-        units = np.where(sizes > 0, sizes, 1) / _NUMBER_SIZE
-        entries = (values / units[columns]).astype(np.float32), (rows, columns)
-        return Numbers(list(self._number_names), origins, units), csr_array(entries, shape)
+        names, n_texts = list(self._number_names), len(self.weights)
+        numbers = fit_numbers(names, n_texts, columns, values)
+        # The scaling trainers take no negative value, which only an outlier has.
+        entries = numbers.scaled(values, columns).clip(0).astype(np.float32), (rows, columns)
+        return numbers, csr_array(entries, (n_texts, len(names)))
 
-    def _mark(self, labels: Sequence[Sequence[int] | np.ndarray]) -> np.ndarray:
-        marks = np.zeros((len(labels), len(self.labels)), bool)
-        for row, columns in zip(marks, labels, strict=True):
-            row[columns] = True
+    def _mark(self, labels: Sequence[Sequence[int] | np.ndarray], rows: np.ndarray) -> np.ndarray:
+        marks = np.zeros((len(rows), len(self.labels)), bool)
+        for own, row in zip(marks, rows.tolist(), strict=True):
+            own[labels[row]] = True
         return marks
 
     def _check_size(self) -> None:
-        n_texts, n_labels = len(self.weights), len(self.labels)
-        if n_labels > MAX_LABELS or n_texts * n_labels > MAX_SCORES:
+        n_texts, n_types, n_labels = len(self.weights), self._types.size, len(self.labels)
+        if n_labels > MAX_LABELS or (n_texts + n_types) * n_labels > MAX_SCORES:
             raise ValueError(
-                f"The first {n_texts:,} texts have {n_labels:,} labels. The limits are "
-                f"{MAX_LABELS:,} labels and {MAX_SCORES:,} texts times labels. Check that the "
-                "labels are not texts or ids, merge rare labels, or train on a sample."
+                f"The first {n_texts:,} texts have {n_labels:,} labels and {n_types:,} distinct "
+                f"words. The limits are {MAX_LABELS:,} labels, and {MAX_SCORES:,} for labels times "
+                "the sum of texts and words. Check that the labels are not texts or ids, merge "
+                "rare labels, or train on a sample."
             )
 
 

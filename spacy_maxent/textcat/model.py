@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,8 @@ from ..features.space import Tokens
 from ..features.type_cache import TypeCache
 from ..storage import State, checked_array, checked_strings, require
 from .bags import count
-from .features import DocFeatures, TextFeatures, read_numbers
+from .features import DocFeatures, TextFeatures
+from .numbers import Numbers
 from .scores import add_block
 from .weights import KNOWN, Weights, add_types
 
@@ -29,27 +30,6 @@ class Scores(NamedTuple):
     has_evidence: np.ndarray  # bool (texts)
     # float32 (blocks, texts): what the sums of the word and character blocks were multiplied by.
     factors: np.ndarray
-
-
-@dataclass(frozen=True)
-class Numbers:
-    """The user's document features. Each enters the model as `(number - origin) / unit`."""
-
-    names: list[str]
-    origins: np.ndarray  # float64 (names)
-    units: np.ndarray  # float64 (names)
-
-    @cached_property
-    def _columns(self) -> dict[str, int]:
-        return {name: column for column, name in enumerate(self.names)}
-
-    def entries(self, function: DocFeatures, text: Doc | Span) -> dict[int, float]:
-        """The values of a text's known document features, by their number."""
-        return {
-            column: np.clip((float(number) - self.origins[column]) / self.units[column], -1e6, 1e6)
-            for name, number in read_numbers(function, text).items()
-            if (column := self._columns.get(name)) is not None
-        }
 
 
 @dataclass

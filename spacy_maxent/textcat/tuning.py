@@ -21,8 +21,8 @@ _TUNING_ENTRIES = 2_500_000
 # The search for `l2` starts here, for texts of length 1, and takes steps of this ratio.
 _FIRST_L2, _L2_STEP, _MAX_STEPS = 0.05, 6.0, 2
 _SHRUNK = 0.8
-# A step must lower the held-out loss by this share, and by this much.
-_MIN_SHARE, _MIN_GAIN = 0.003, 0.001
+# A step must lower the held-out loss by this share, and its sum over the texts by this much.
+_MIN_SHARE, _MIN_GAIN = 0.003, 2.0
 # The usual sum of the factors of naive Bayes over the word templates, and over the characters.
 _USUAL_BAYES = 0.5, 0.15
 
@@ -125,7 +125,10 @@ class Tuning:
         is_settled = self.settings.l2 is not None or (self.examples.multilabel and step < 1)
         for _ in range(0 if is_settled else _MAX_STEPS):
             other, other_parts = self._try(l2 * step)
-            if blend.loss - other.loss < max(_MIN_SHARE * blend.loss, _MIN_GAIN):
+            least = max(
+                _MIN_SHARE * blend.loss, _MIN_GAIN / min(len(self.held_out.truth), _HELD_OUT_TEXTS)
+            )
+            if blend.loss - other.loss < least:
                 break
             l2, blend, parts, self.best = l2 * step, other, other_parts, self.folds[0].fitted
         return l2, blend, parts

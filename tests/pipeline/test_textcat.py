@@ -354,3 +354,80 @@ def test_texts_mistaken_for_labels_are_refused_before_the_end(monkeypatch):
 def test_bad_settings_are_named(config):
     with pytest.raises(ValueError, match=next(iter(config)).rstrip("s")):
         spacy.blank("en").add_pipe(NAME, config=config)
+
+
+def test_copies_of_the_training_texts_change_nothing():
+    docs = gold_docs(blank)
+    once, thrice = (trained(docs * copies)[1].predict(docs[:20]) for copies in (1, 3))
+    for one, other in zip(once, thrice, strict=True):
+        assert other.cats == pytest.approx(one.cats, abs=1e-3)
+
+
+def test_copies_vote_on_their_label():
+    docs = topic_docs() + [labelled("kiwi", bird=1)] * 9 + [labelled("kiwi", fruit=1)] * 3
+    cats = trained(docs)[0]("kiwi").cats
+    assert cats["bird"] > cats["fruit"] > cats["tool"]
+
+
+def test_oversampling_a_label_is_a_class_weight():
+    docs = list({doc.text: doc for doc in topic_docs()}.values())
+    birds = [doc for doc in docs if doc.cats["bird"]]
+    oversampled, weighted = (
+        trained(docs + birds * 4),
+        trained(docs, [1 + 4 * doc.cats["bird"] for doc in docs]),
+    )
+    assert oversampled[0]("my old").cats == pytest.approx(weighted[0]("my old").cats, abs=1e-3)
+
+
+@pytest.mark.parametrize("outlier", [1e9, -1e9])
+def test_one_outlier_leaves_a_document_feature_useful(outlier):
+    docs = []
+    for year in [*range(1900, 2000), outlier]:
+        docs.append(labelled("a report", **{"late" if year >= 1950 else "early": 1}))
+        docs[-1].user_data["year"] = year
+    _, textcat = trained(docs, doc_features={"@misc": "tests.year.v1"})
+    assert accuracy(textcat, docs) > 0.95
+
+
+def test_a_label_that_is_never_zero_is_named():
+    docs = topic_docs(most=2)
+    docs[0].cats["wheat"] = 1
+    with pytest.raises(NoLabelsError, match="No text has 0 for 'wheat'"):
+        trained(docs, multilabel=True)
+
+
+def test_two_categorizers_keep_each_others_decisions():
+    nlp, _ = trained(topic_docs())
+    ages = [
+        labelled(f"{age} {thing}", **{age: 1}) for age in ("old", "new") for thing in FILLER[:4]
+    ]
+    nlp.add_pipe(NAME, name="age").fit(ages)
+    assert nlp("my old hammer")._.maxent_labels == ["tool", "old"]
+    assert nlp(nlp("my old hammer"))._.maxent_labels == ["tool", "old"]
+
+
+@Language.component("tests_lower_case")
+def lower_case(doc):
+    return Doc(doc.vocab, words=[token.lower_ for token in doc])
+
+
+def test_a_users_component_that_changes_tokens_runs_in_training():
+    nlp = spacy.blank("en")
+    nlp.add_pipe("tests_lower_case")
+    textcat = nlp.add_pipe(NAME, config={"templates": ["orth"]})
+    textcat.fit([labelled("CAT", cat=1), labelled("DOG", dog=1)])
+    assert nlp("CAT")._.maxent_labels == ["cat"]
+
+
+def test_a_sourced_categorizer_saves_its_confidence(tmp_path):
+    nlp = spacy.blank("en")
+    nlp.add_pipe(NAME, source=trained(topic_docs())[0]).min_confidence = 0.9
+    nlp.to_disk(tmp_path)
+    assert spacy.load(tmp_path).get_pipe(NAME).min_confidence == 0.9
+
+
+def test_labels_times_distinct_words_are_limited(monkeypatch):
+    monkeypatch.setattr(examples, "MAX_SCORES", 100)
+    docs = [labelled(" ".join(f"{name}{i}" for i in range(30)), **{name: 1}) for name in "ab"]
+    with pytest.raises(ValueError, match="60 distinct words"):
+        trained(docs)
