@@ -12,6 +12,7 @@ A command reports a mistake by raising ValueError or OSError.
 
 import argparse
 import contextlib
+import functools
 import importlib
 import io
 import os
@@ -43,7 +44,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         result = _run(args)
         # Standard output holds the data itself when a command is told to write there.
-        stream = sys.stderr if getattr(args, "output", None) == "-" else sys.stdout
+        outputs = [getattr(args, name, None) for name in ("output", "rejected", "dev_output")]
+        stream = sys.stderr if "-" in outputs else sys.stdout
         if args.json:
             print(as_json(result), file=stream, flush=True)
         else:
@@ -67,7 +69,9 @@ def _run(args: argparse.Namespace) -> dict[str, Any]:
     errors = sys.stderr
     with contextlib.ExitStack() as stack:
         stack.enter_context(warnings.catch_warnings())
-        warnings.showwarning = lambda message, *_: _say("Warning", message, args, errors)
+        # A path is listed several times in one command, and would warn each time.
+        warn_once = functools.cache(lambda message: _say("Warning", message, args, errors))
+        warnings.showwarning = lambda message, *_: warn_once(str(message))
         stack.enter_context(progress.shown(not args.quiet))
         if args.quiet:  # the trainers show their own progress
             stack.enter_context(contextlib.redirect_stderr(io.StringIO()))

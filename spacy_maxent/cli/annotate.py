@@ -12,7 +12,6 @@ from typing import Any
 from .options import add_cluster_options, add_reader_options, add_settings_option, reader_options
 from .terminal import table
 
-_UNTRAINED = "blank:"
 _LIMITS = {
     "min_perplexity": (float, "X", "reject lower perplexities, as of boilerplate"),
     "max_perplexity": (float, "X", "reject higher perplexities"),
@@ -51,10 +50,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
     from ..corpora import Cluster, Filter, annotate
+    from ..workflows.pipelines import load_pipeline
 
     keep = Filter(**{field.name: getattr(args, field.name) for field in dataclasses.fields(Filter)})
     summary = annotate(
-        _load(args.model, dict(args.set)),
+        load_pipeline(args.model, dict(args.set)),
         args.input,
         args.output,
         rejected=args.rejected,
@@ -84,20 +84,6 @@ def describe(result: dict[str, Any]) -> Iterator[str]:
     if result["reasons"]:
         rows = ([reason, f"{count:,}"] for reason, count in result["reasons"].items())
         yield from table(["reason", "rows"], rows)
-
-
-def _load(model: str, settings: dict[str, Any]) -> Any:
-    from ..workflows.pipelines import add_component, blank_pipeline, load_pipeline
-
-    if model.startswith(_UNTRAINED):
-        nlp = blank_pipeline(model.removeprefix(_UNTRAINED))
-        add_component(nlp, "sentencizer", "maxent_sentencizer", settings)
-        return nlp
-    if settings:
-        raise ValueError(
-            "`set` is for blank:en. A saved pipeline's settings are in its config.cfg."
-        )
-    return load_pipeline(model)
 
 
 def _place(output: str) -> str:

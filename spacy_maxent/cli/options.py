@@ -98,7 +98,9 @@ def add_cluster_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a pipeline's folder or package name")
+    parser.add_argument(
+        "model", metavar="MODEL", help="a pipeline's folder or package name, or blank:en"
+    )
     parser.add_argument(
         "--component",
         metavar="NAME",

@@ -23,6 +23,8 @@ def check_files(args: argparse.Namespace, *inputs: str | None) -> None:
             if Path(name).suffix.lower() not in suffixes:
                 raise ValueError(f"Name a file that ends in {suffixes[0]}, unlike {name}.")
             check_outputs([name], "-", sources)
+    for source in sources if args.metrics else ():  # JSON in a folder of data would be read as data
+        check_outputs([args.metrics], source.path, [])
 
 
 def write_files(args: argparse.Namespace, result: dict[str, Any], title: str) -> None:

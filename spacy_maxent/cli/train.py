@@ -62,12 +62,12 @@ def describe(result: dict[str, Any]) -> Iterator[str]:
     yield from describe_scores(result["components"])
     name, texts = result["component"], result["texts"]
     if result["scored_on"] == "dev":
-        yield f"These scores are on {result['data']}, which {name} was not trained on."
+        yield f"These scores are on {result['data']}."
     elif result["scored_on"] and result["saved_model_saw_held_out"]:
         yield f"These scores are on a held-out part. {name} was then trained again, with that part."
     elif result["scored_on"]:
         yield "These scores are on a small held-out part, which the saved model has not seen."
     else:
-        yield "Nothing was held out and scored. Use --dev or `evaluate` for a score."
+        yield "Nothing was held out and scored. For a score, use more texts, --dev or `evaluate`."
     source = "ARPA" if texts is None else f"{texts:,} texts"
     yield f"Saved {name}, from {source}, in {result['output']} ({', '.join(result['pipeline'])})."

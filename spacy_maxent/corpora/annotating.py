@@ -12,7 +12,7 @@ from spacy.language import Language
 
 from .. import progress
 from ..formats import Options, Source, list_files
-from ..formats.columns import listed
+from ..formats.columns import TRAINED_COLUMNS, listed
 from ..formats.sources import records_of
 from ..settings import check_strings
 from .checkpoint import Result, fingerprint, open_checkpoint
@@ -58,7 +58,8 @@ def annotate(
     """Write each row of `input` with the pipeline's answers. `options` are those of the readers."""
     # A file of one sentence a line gives a row a line, where training would join the lines.
     by_line = {} if options.get("format") == "conllu" else {"sentences_per_record": 1}
-    options = by_line | options | {"with_labels": False}
+    trained = {"trained_columns": nlp.meta.get(TRAINED_COLUMNS, ())}
+    options = by_line | trained | options | {"with_labels": False}
     settings, sources = Options(**options), list_files(input, **options)
     outputs = [str(output)] if rejected is None else [str(output), str(rejected)]
     check_outputs(outputs, str(input), sources)
@@ -138,6 +139,7 @@ def _plan(
         rules=tuple(rules),
         per_sentence=per_sentence,
         text_column=column if isinstance(column, str | None) else tuple(column),
+        trained_columns=tuple(options.trained_columns),
         kept=writers[0],
         rejected=writers[1] if len(writers) > 1 else None,
     )

@@ -10,6 +10,7 @@ from typing import IO
 
 from .. import storage
 from ..formats import Source
+from ..formats.sources import is_pipeline
 
 STANDARD_STREAM = "-"
 
@@ -56,6 +57,8 @@ def check_outputs(outputs: Sequence[str], input: str, sources: Sequence[Source])
                 f"{output} is inside the input folder, so the next run would read it. "
                 f"Write it outside {input}."
             )
+        if Path(output).name == "meta.json" and is_pipeline(parent):
+            raise ValueError(f"{output} is part of a pipeline. Write to another file.")
         if not parent.is_dir():
             raise ValueError(f"{output} cannot be written: there is no folder {parent}.")
         if not os.access(parent, os.W_OK):

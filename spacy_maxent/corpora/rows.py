@@ -38,6 +38,7 @@ class Annotator:
     rules: tuple[Rule, ...]
     per_sentence: bool
     text_column: str | tuple[str, ...] | None
+    trained_columns: tuple[str, ...]
     kept: Writer
     rejected: Writer | None
 
@@ -85,7 +86,7 @@ class Annotator:
 
     def _for_sentences(self, fields: dict[str, Any]) -> tuple[dict[str, Any], str]:
         """The fields less copies of the whole text, and the one that holds a sentence."""
-        first, *others = _text_columns(tuple(fields), self.text_column)
+        first, *others = _text_columns(tuple(fields), self.text_column, self.trained_columns)
         return {k: v for k, v in fields.items() if k not in others and k != "sents"}, first
 
     def _add_fields(self, fields: dict[str, Any], values: dict[str, Any], item: Item) -> None:
@@ -119,5 +120,8 @@ def _tokenize(nlp: Language, item: Item) -> Doc:
 
 
 @lru_cache(256)
-def _text_columns(names: tuple[str, ...], text_column: str | tuple[str, ...] | None) -> list[str]:
-    return text_candidates(names, Options(text_column=text_column)) or ["text"]
+def _text_columns(
+    names: tuple[str, ...], text_column: str | tuple[str, ...] | None, trained: tuple[str, ...]
+) -> list[str]:
+    options = Options(text_column=text_column, trained_columns=trained)
+    return text_candidates(names, options) or ["text"]

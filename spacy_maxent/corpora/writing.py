@@ -46,7 +46,13 @@ class Writer:
                 "or set `output_format`."
             )
         writer = cls(check_choice("output_format", format, OUTPUT_FORMATS), compression)
-        writer.empty_file()  # fails now, before any work, if the compressor is not installed
+        try:
+            writer.empty_file()
+        except ImportError as error:
+            raise ValueError(
+                f"{name} cannot be written: {compression} needs another package ({error}). "
+                "Use .gz, .bz2 or .xz."
+            ) from None
         return writer
 
     @property

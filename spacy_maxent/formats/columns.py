@@ -20,6 +20,7 @@ _LABEL_NAMES = (
     "queue department team tag tags type language lang",
 )
 _PLURAL_NAMES = {"labels", "cats", "categories", "classes", "topics", "tags"}
+TRAINED_COLUMNS = "spacy_maxent_text_columns"  # the key in a pipeline's meta
 LABEL_SEPARATORS = re.compile("[|;,]")
 _TRUTH = {"1": 1.0, "1.0": 1.0, "true": 1.0, "yes": 1.0, "0": 0.0, "0.0": 0.0, "false": 0.0}
 _TRUTH |= {"no": 0.0, "": 0.0}
@@ -29,7 +30,9 @@ class Columns:
     """Which of a row's fields hold its text and labels. Faults are plain ValueErrors."""
 
     def __init__(self, names: Sequence[str], options: Options) -> None:
-        self.text = _choose(text_candidates(names, options), names, options, "text_column")
+        self.text = _trained_columns(names, options) or _choose(
+            text_candidates(names, options), names, options, "text_column"
+        )
         if not self.text:
             raise ValueError(
                 f"no column has a usual name for text. Set `text_column` to one of {listed(names)}."
@@ -87,6 +90,8 @@ class Columns:
 
 
 def text_candidates(names: Sequence[str], options: Options) -> list[str]:
+    if trained := _trained_columns(names, options):
+        return trained
     if not options.text_column:  # "label_text" and "category description" describe the label
         label_words = " ".join(_LABEL_NAMES[:2]).split()
         names = [name for name in names if _simplified(name).split(" ")[0] not in label_words]
@@ -99,6 +104,13 @@ def label_candidates(names: Sequence[str], options: Options) -> list[str]:
 
 def listed(names: Iterable[str]) -> str:
     return ", ".join(f"{name!r:.40}" for name in list(names)[:20])
+
+
+def _trained_columns(names: Sequence[str], options: Options) -> list[str]:
+    if options.text_column or not options.trained_columns:
+        return []
+    found = _candidates(names, options.trained_columns, ())
+    return found if len(found) == len(options.trained_columns) else []
 
 
 def _candidates(

@@ -62,6 +62,7 @@ class Options:
     plain_text: str = "text"  # the format of .txt and .md files, one of PLAIN_FORMATS
     encoding: str | None = None
     text_column: str | Sequence[str] | None = None  # several are joined by a blank line
+    trained_columns: Sequence[str] = ()  # the default for `text_column` where a file has them all
     label_column: str | Sequence[str] | None = None  # several hold 0 or 1 for one label each
     label_separator: str | None = None  # between several labels in one cell
     with_labels: bool = True

@@ -11,6 +11,7 @@ from .. import progress
 from ..corpora.long_texts import run_pipeline
 from ..features.boundaries import mark_sentence_starts
 from ..formats import Record, make_docs, read_records
+from ..formats.columns import TRAINED_COLUMNS
 from ..pipeline.upstream import bare_copy
 from .history import Fingerprint, bundled_components, history_of, training_report
 from .score_categories import CategoryScorer
@@ -42,11 +43,12 @@ def evaluate(
     if not components:  # a splitter that `train` added only to serve the others is not of interest
         served = {name: tasks[name] for name in tasks if name not in bundled_components(nlp.meta)}
         tasks = served or tasks
+    options = {"trained_columns": nlp.meta.get(TRAINED_COLUMNS, ())} | options
     records = read_records(data, **reading_options(set(tasks.values()), data, options))
     fingerprint = Fingerprint()
     results = score_records(nlp, tasks, fingerprint.reading(records))
     skipped = {
-        name: f"the data has no {_SCORERS[task].needs}"
+        name: f"the data has no {needs(task)}"
         for name, task in tasks.items()
         if name not in results
     }
@@ -54,13 +56,22 @@ def evaluate(
         reasons = "; ".join(f"for {name}, {reason}" for name, reason in skipped.items())
         raise ValueError(f"There is nothing to score in {data}: {reasons}.")
     for name in results:
-        if history_of(nlp, name).get("fingerprint") == fingerprint.value:
-            warnings.warn(
-                f"{name} was trained on these very texts, so its scores and confidences are too "
-                "good. Evaluate on other texts.",
-                stacklevel=2,
-            )
+        warn_if_learned(nlp, name, fingerprint)
     return {"data": str(data), "components": results, "skipped": skipped}
+
+
+def needs(task: str) -> str:
+    """What data must hold to be scored on."""
+    return _SCORERS[task].needs
+
+
+def warn_if_learned(nlp: Language, name: str, scored: Fingerprint) -> None:
+    if history_of(nlp, name).get("fingerprint") == scored.value:
+        warnings.warn(
+            f"{name} was trained on these very texts, so its scores and confidences are too "
+            "good. Evaluate on other texts.",
+            stacklevel=3,
+        )
 
 
 def score_records(

@@ -13,9 +13,10 @@ from spacy.language import Language
 from .. import progress
 from ..corpora import Cluster, fit_language_model
 from ..formats import Record, list_files, make_docs, read_lines, read_records
+from ..formats.records import fault
 from ..pipeline.component import NoLabelsError
 from .converting import read_whole
-from .evaluating import score_records
+from .evaluating import needs, score_records
 from .held_out import HeldOut
 from .history import Fingerprint
 from .pipelines import add_component
@@ -60,7 +61,7 @@ class Fitting:
         if self.dev is not None:
             self.scores = self.score(self.dev)
             if self.scores is None:
-                raise ValueError(f"The dev set has nothing that {self.name} can be scored on.")
+                raise ValueError(f"The dev set has no {needs(self.task)}.")
 
 
 def check_annotations(task: str, records: list[Record], path: str | Path) -> None:
@@ -76,6 +77,9 @@ def fit_on_annotations(
     held_out = HeldOut[Record](fitting.held_out, _MAX_HELD_OUT_TEXTS)
     records, labels = read_whole(fitting.fingerprint.reading(read_records(data, **options)))
     check_annotations(task, records, data)
+    if empty := [record for record in records if not record.text.strip()]:
+        message = f"nothing is learned from an empty text ({len(empty):,} of {len(records):,})."
+        warnings.warn(str(fault(empty[0].path, empty[0].line, message)), stacklevel=2)
     if task == "textcat" and "multilabel" not in settings and _is_multilabel(records):
         add_component(nlp, task, fitting.name, settings | {"multilabel": True})
     component, start = fitting.component, fitting.component.model
@@ -142,6 +146,8 @@ def fit_on_text(
             elif everything:
                 everything.clear()
             yield item
+        if not fitting.fingerprint.characters:
+            raise ValueError(f"{data} has no texts.")
 
     fit_language_model(lm, held_out.rest(remembered(progress.track(items, "Reading"))), cluster)
     if unseen := held_out.items:

@@ -19,6 +19,7 @@ from .history import bundled_components
 from .tasks import FACTORIES
 
 _TOKENIZER = {"@tokenizers": "spacy_maxent.Tokenizer.v1"}
+_UNTRAINED = "blank:"
 _PIPELINE_FILES = ("config.cfg", "meta.json", "tokenizer", "vocab")
 # spaCy's own components that read tags, and so must follow a tagger.
 _READ_TAGS = ("attribute_ruler", "lemmatizer", "entity_ruler", "span_ruler")
@@ -34,15 +35,31 @@ def blank_pipeline(lang: str) -> Language:
     return spacy.blank(lang, config={"nlp": {"tokenizer": _TOKENIZER}})
 
 
-def load_pipeline(name: str | Path) -> Language:
-    """A pipeline from its folder, or by the name of its installed package."""
+def load_pipeline(name: str | Path, settings: dict[str, Any] | None = None) -> Language:
+    """A pipeline from its folder or installed package, or "blank:en" for the bundled splitter.
+
+    `settings` are that splitter's.
+    """
+    if isinstance(name, str) and name.startswith(_UNTRAINED):
+        nlp = blank_pipeline(name.removeprefix(_UNTRAINED))
+        add_component(nlp, "sentencizer", FACTORIES["sentencizer"], settings or {})
+        return nlp
+    if settings:
+        raise ValueError(
+            "`set` is for blank:en. A saved pipeline's settings are in its config.cfg."
+        )
     path = Path(name)
     _recover(path.resolve())
     if is_pipeline(path):
-        return spacy.load(path)
+        try:
+            return spacy.load(path)
+        except ValueError as error:
+            raise ValueError(f"The pipeline {name} cannot be loaded: {error}") from error
     package = find_spec(name) if isinstance(name, str) and name.isidentifier() else None
     if package and package.origin and Path(package.origin).with_name("meta.json").is_file():
         return spacy.load(name)
+    if path.is_file():
+        raise ValueError(f"{name} is a file, not a spaCy pipeline. Name the pipeline first.")
     problem = "it has no config.cfg and meta.json" if path.exists() else "there is no such folder"
     raise ValueError(f"{name} is not a spaCy pipeline: {problem}. Make one with `train`.")
 

@@ -19,6 +19,8 @@ FACTORIES = {
     "lm": "ngram_lm",
 }
 _PROBED_LINES = 200
+# Plain text holds no answers for these tasks, so their .txt files are in the task's usual format.
+_ANNOTATED_FORMATS = {"textcat": "tsv", "tagger": "conllu", "ner": "iob"}
 
 
 def tasks_of(nlp: Language, wanted: Sequence[str] = ()) -> dict[str, str]:
@@ -55,6 +57,9 @@ def reading_options(tasks: set[str], path: str | Path, options: dict[str, Any]) 
     first = list_files(path, **options)[0]
     if first.format != "text" or first.label is not None:
         return options
+    if len(tasks) == 1 and (format := _ANNOTATED_FORMATS.get(min(tasks))):
+        is_folder = format == "tsv" and Path(path).is_dir()
+        return options | {"format": "folders" if is_folder else format}
     if "lm" not in tasks:
         return {"plain_text": "sentences"} | options
     # Wrapped prose has blank lines between its paragraphs. Without any, each line is a text.

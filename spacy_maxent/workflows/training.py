@@ -7,11 +7,14 @@ from typing import Any
 from spacy.language import Language
 
 from ..corpora import Cluster
-from ..formats import read_records
+from ..formats import PLAIN_FORMATS, read_records
+from ..formats.columns import TRAINED_COLUMNS, as_list
 from ..formats.records import STANDARD_INPUT
+from ..formats.sources import format_by_suffix
 from ..settings import check_choice
+from .evaluating import warn_if_learned
 from .fitting import Fitting, check_annotations, fit_on_annotations, fit_on_text, import_arpa
-from .history import set_history
+from .history import Fingerprint, set_history
 from .pipelines import (
     add_component,
     blank_pipeline,
@@ -59,9 +62,10 @@ def train(
     kept = [name] if add_to is None else nlp.component_names
     check_destination(output, None if overwrite else kept)
 
-    dev_records = None
+    dev_records, dev_read = None, Fingerprint()
     if dev is not None:  # read first, so that a fault in it shows before the long work
-        dev_records = list(read_records(dev, **reading_options({task}, dev, options)))
+        dev_options = reading_options({task}, dev, _dev_options(data, dev, options))
+        dev_records = list(dev_read.reading(read_records(dev, **dev_options)))
         check_annotations(task, dev_records, dev)
     fitting = Fitting(nlp, task, name, dev_records, held_out if dev is None else 0)
     if is_arpa:
@@ -76,6 +80,10 @@ def train(
     if scores and math.isfinite(scores["score"]):  # meta.json cannot hold an infinite perplexity
         history["held_out"] = {key: scores[key] for key in _HEADLINE}
     set_history(nlp, name, history)
+    if dev is not None:
+        warn_if_learned(nlp, name, dev_read)
+    if task == "textcat":
+        nlp.meta[TRAINED_COLUMNS] = as_list(options.get("text_column") or ())
     save_pipeline(nlp, output)
     return {
         "output": str(output),
@@ -87,6 +95,17 @@ def train(
         "saved_model_saw_held_out": fitting.was_refitted,
         "components": {name: scores} if scores else {},
     }
+
+
+def _dev_options(data: str | Path, dev: str | Path, options: dict[str, Any]) -> dict[str, Any]:
+    """The reader options, less those that a dev file of another kind would be misread by."""
+    kind = format_by_suffix(dev)
+    if kind in (None, format_by_suffix(data)):
+        return options
+    is_text = kind == "text"
+    if is_text and options.get("format") in (None, *PLAIN_FORMATS):
+        return options | {"text_column": None}
+    return options if is_text else options | {"format": None}
 
 
 def _is_arpa(data: str | Path, options: dict[str, Any]) -> bool:

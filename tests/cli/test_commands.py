@@ -57,6 +57,8 @@ def test_from_a_table_to_its_mistakes(tmp_path, capsys):
         ("train lm missing.arpa m", "missing.arpa"),
         ("train tagger DEV m --set word_lists=3", "word_lists"),
         ("evaluate . DEV", "not a spaCy pipeline"),
+        ("evaluate TICKETS m", "Name the pipeline first"),
+        ("evaluate blank:en . --metrics a.json", "inside the input folder"),
         ("inspect numpy", "not a spaCy pipeline"),
         ("convert DEV out.xlsx", ".spacy or .jsonl"),
     ],
@@ -113,6 +115,37 @@ def test_help_imports_nothing_heavy():
 
 def test_the_options_match_the_library():
     fields = {field.name for field in dataclasses.fields(Options)}
-    assert fields - set(_READER_OPTIONS) == {"plain_text", "with_labels"}
+    assert fields - set(_READER_OPTIONS) == {"plain_text", "with_labels", "trained_columns"}
     assert all(name in _READER_OPTIONS["format"][1]["help"] for name in FORMATS)
     assert set(TASKS) == set(FACTORIES)
+
+
+def test_a_model_reads_the_columns_that_it_was_trained_on(capsys):
+    columns = ["--text-column", "Subject", "--text-column", "Message"]
+    assert main(["train", "textcat", TICKETS, "m", "--held-out", "0", *columns]) == 0
+    capsys.readouterr()
+    for command in ["annotate", "m", TICKETS, "-"], ["evaluate", "m", TICKETS, "--json"]:
+        shown = []
+        for options in [], columns, columns[2:]:
+            assert main([*command, *options]) == 0
+            shown.append(capsys.readouterr().out)
+        assert shown[0] == shown[1] != shown[2]
+    assert main(["annotate", "m", DEV, "-"]) == 0  # which has neither column
+
+
+def test_standard_output_holds_only_rows(capsys):
+    assert main(["convert", DEV, "a.jsonl", "--dev-output", "-"]) == 0
+    out, error = capsys.readouterr()
+    assert all("text" in json.loads(line) for line in out.splitlines()) and "Wrote" in error
+
+
+def test_metrics_never_replace_a_pipelines_meta(capsys):
+    assert main(["train", "textcat", TICKETS, "m", "--held-out", "0"]) == 0
+    assert main(["inspect", "m", "--metrics", "m/meta.json"]) == 1
+    assert "part of a pipeline" in capsys.readouterr().err
+    assert main(["inspect", "m"]) == 0
+
+
+def test_the_bundled_splitter_can_be_scored(capsys):
+    assert main(["evaluate", "blank:en", DEV, "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["components"]["maxent_sentencizer"]["score"] > 0.9

@@ -105,7 +105,8 @@ def test_a_text_beyond_max_length(tmp_path):
     text = " ".join(SENTENCES) * 20
     assert len(text) > spacy.blank("xx").max_length
     data = write_lines(tmp_path / "long.jsonl", [json.dumps({"text": text})])
-    result = train("lm", data, tmp_path / "model", dev=data, settings={"order": 2})
+    with pytest.warns(UserWarning, match="these very texts"):
+        result = train("lm", data, tmp_path / "model", dev=data, settings={"order": 2})
     assert result["components"]["ngram_lm"]["oov_rate"] == 0
 
 
@@ -120,3 +121,32 @@ def test_tags_and_entities_score_as_in_spacy(tmp_path, task):
     assert scores["score"] == pytest.approx(theirs["tag_acc" if task == "tagger" else "ents_f"])
     assert scores["score"] > scores["baseline"] > 0
     assert inspect(nlp)["components"][f"maxent_{task}"]["label_names"]
+
+
+def test_a_dev_file_of_another_kind_is_read_as_what_it_is(tmp_path):
+    lines = write_lines(tmp_path / "a.txt", SENTENCES[:20])
+    result = train("lm", lines, tmp_path / "model", dev=DEV, format="lines")
+    expected = evaluate(spacy.load(tmp_path / "model"), DEV)["components"]["ngram_lm"]["score"]
+    assert result["components"]["ngram_lm"]["score"] == expected
+    result = train("lm", TICKETS, tmp_path / "model", dev=lines, text_column="Subject")
+    assert result["components"]["ngram_lm"]["texts"] == 20
+
+
+@pytest.mark.parametrize(
+    "task, lines, labels",
+    [
+        ("textcat", ["text\tlabel", "Hello there\ta", "Bye now\tb"], ("a", "b")),
+        ("ner", ["Ann NNP B-PER", "left VBD O"], ("PER",)),
+    ],
+)
+def test_a_txt_file_is_in_its_tasks_format(tmp_path, task, lines, labels):
+    train(task, write_lines(tmp_path / "train.txt", lines), tmp_path / "model", held_out=0)
+    assert tuple(spacy.load(tmp_path / "model").get_pipe(f"maxent_{task}").labels) == labels
+
+
+def test_empty_texts_are_named(tmp_path):
+    data = write_lines(tmp_path / "a.csv", ["text,label", "Hello,a", ",a", "Bye,b"])
+    with pytest.warns(UserWarning, match=r"line 3: .* empty text \(1 of 3\)"):
+        train("textcat", data, tmp_path / "model", held_out=0)
+    with pytest.raises(ValueError, match="b.txt has no texts"):
+        train("lm", write_lines(tmp_path / "b.txt", []), tmp_path / "lm")
