@@ -1,6 +1,6 @@
 """The `maxent_textcat` component."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from functools import partial
 from itertools import islice, tee
@@ -121,11 +121,12 @@ class MaxentTextcat(Component):
     def annotate(self, docs: list[Doc]) -> None:
         key = self._key
         labels = self.fitted_model().labels
-        for doc, row, decision in zip(docs, *self._predict(docs), strict=True):
-            doc.cats.update(zip(labels, row))  # noqa: B905 (a keyword makes the call slower)
-            if key in doc.user_data:  # as in `doc.cats`, another categorizer's labels stay
-                decision = [name for name in doc.user_data[key] if name not in labels] + decision
-            doc.user_data[key] = decision
+        values, decisions = self._predict(docs)
+        for doc, decision in zip(docs, decisions, strict=True):
+            doc.cats.update(zip(labels, values))  # noqa: B905 (a keyword makes the call slower)
+            earlier = doc.user_data.setdefault(key, decision)
+            if earlier is not decision:  # as in `doc.cats`, another categorizer's labels stay
+                doc.user_data[key] = (*(name for name in earlier if name not in labels), *decision)
 
     def predict(self, texts: Iterable[Doc | Span]) -> list[Prediction]:
         """Classify Docs or Spans, such as `doc.sents`, and leave them as they are."""
@@ -135,8 +136,10 @@ class MaxentTextcat(Component):
             )
         predictions, stream = [], map(_check_text, texts)
         while batch := list(islice(stream, _SPANS_AT_ONCE)):
-            for row, decision in zip(*self._predict(batch), strict=True):
-                predictions.append(Prediction(dict(zip(self.labels, row, strict=True)), decision))
+            values, decisions = self._predict(batch)
+            for decision in decisions:
+                cats = dict(zip(self.labels, values, strict=False))
+                predictions.append(Prediction(cats, list(decision)))
         return predictions
 
     def explain(self, text: Doc | Span, label: str | None = None) -> Explanation:
@@ -201,11 +204,15 @@ class MaxentTextcat(Component):
         self.multilabel = model.multilabel
         return model
 
-    def _predict(self, texts: Sequence[Doc | Span]) -> tuple[list[list[float]], list[list[str]]]:
+    def _predict(
+        self, texts: Sequence[Doc | Span]
+    ) -> tuple[Iterator[float], list[tuple[str, ...]]]:
+        """The probabilities of one text after another, and each text's decision."""
         model = self.fitted_model()
         scores, has_evidence, _ = model.score(texts, self.doc_features)
         predicted = probabilities(scores, model.multilabel)
-        return predicted.tolist(), model.decide(predicted, has_evidence, self._min_confidence)
+        decisions = model.decide(predicted, has_evidence, self._min_confidence)
+        return iter(predicted.ravel().tolist()), decisions
 
     def _upstream(self, is_new: bool) -> Upstream:
         return Upstream(self, self._annotations, self.doc_features is not None, is_new)

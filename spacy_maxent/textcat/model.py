@@ -50,6 +50,8 @@ class TextcatModel:
 
     def __post_init__(self) -> None:
         self.types = TypeCache(partial(_fold_characters, self.features, self.weights))
+        # Decisions are shared, as a new list for each text keeps the garbage collector busy.
+        self._alone = [(label,) for label in self.labels]
 
     def score(self, texts: Sequence[Doc | Span], doc_features: DocFeatures | None) -> Scores:
         tokens = self.features.words.read(texts)
@@ -88,20 +90,20 @@ class TextcatModel:
 
     def decide(
         self, probabilities: np.ndarray, has_evidence: np.ndarray, min_confidence: float
-    ) -> list[list[str]]:
+    ) -> list[tuple[str, ...]]:
         """Each text's labels, the likeliest first."""
-        labels = self.labels
         if not self.multilabel:
             if min_confidence:
                 has_evidence = has_evidence & (probabilities.max(1) >= np.float64(min_confidence))
+            alone = self._alone
             pairs = zip(probabilities.argmax(1).tolist(), has_evidence.tolist(), strict=True)
-            return [[labels[best]] if is_sure else [] for best, is_sure in pairs]
+            return [alone[best] if is_sure else () for best, is_sure in pairs]
         over = probabilities >= np.maximum(self.thresholds, min_confidence)
         rows, columns = (over & has_evidence[:, None]).nonzero()
         order = (-probabilities[rows, columns]).argsort(kind="stable")
-        decisions: list[list[str]] = [[] for _ in range(len(over))]
+        decisions: list[tuple[str, ...]] = [()] * len(over)
         for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
-            decisions[row].append(labels[column])
+            decisions[row] += self._alone[column]
         return decisions
 
     def to_state(self) -> State:
