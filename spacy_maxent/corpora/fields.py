@@ -75,7 +75,9 @@ class Category(Fields):
             return None, None, None
         doc = passage.tokens.doc
         scores = {label: float(doc.cats[label]) for label in self.labels}
-        return *self._decide(scores, doc._.get(self.decision) if self.decision else None), scores
+        chosen = doc._.get(self.decision) if self.decision else None
+        # Categorizers with the same prefix share the extension.
+        return *self._decide(scores, chosen and [name for name in chosen if name in scores]), scores
 
     def _decide(self, scores: dict[str, float], chosen: list[str] | None) -> tuple[Any, float]:
         best = max(scores, key=scores.__getitem__)

@@ -152,7 +152,8 @@ class MaxentSentencizer(Component):
         if not labelled or not (adapt or any(START in gold for gold in inner)):
             raise NoLabelsError(
                 f"'{self.name}' found no sentence boundary inside any training Doc. Give it Docs "
-                "of several sentences, with `token.is_sent_start` set to True or False."
+                "of several sentences, with `token.is_sent_start` set to True or False, or a file "
+                "with one sentence a line, and set `format` to 'sentences'."
             )
         source = training.Source(labelled, abbreviations=self.abbreviations)
         fitting = training.Fitting(self.trainer, self.l2, self.l1)

@@ -326,3 +326,16 @@ def test_a_neural_component_gets_a_long_text_in_whole_sentences(tmp_path, out):
     assert {piece[:2] for piece in seen} <= {"We", "It"}
     assert [entity["start"] for entity in row["entities"]] == list(range(8, len(text), 31))
     assert (row["perplexity"], len(row["sentences"])) == (expected._.perplexity, 60)
+
+
+def test_each_of_two_categorizers_writes_its_own_decision(out):
+    nlp = blank()
+    docs = list(read_docs(nlp, TRAIN))
+    nlp.add_pipe("maxent_textcat", "topic").fit(docs)
+    for number, doc in enumerate(docs):
+        doc.cats = {"odd" if number % 2 else "even": 1}
+    nlp.add_pipe("maxent_textcat", "parity", config={"min_confidence": 1.0}).fit(docs)
+    annotate(nlp, DEV, out)
+    rows = read_rows(out)
+    assert all(row["predicted_label"] for row in rows)
+    assert not any(row["parity_predicted_label"] for row in rows)
