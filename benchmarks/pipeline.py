@@ -11,9 +11,10 @@ from pathlib import Path
 import spacy
 from spacy.language import Language
 
-from spacy_maxent.formats import read_docs, read_records
+from spacy_maxent.formats import read_records
 
 from .harness import DATA, OURS, ROOT, Row, best_time, run_command, timed
+from .tokenizer import trained_pipeline
 
 STOCK = "spacy.blank"
 ANNOTATE = "import spacy, sys; spacy.load(sys.argv[1])('It rained. Dr. Lowe stayed in.')"
@@ -35,16 +36,6 @@ for batch in range(int(sys.argv[2]) // 100_000):
         for doc in nlp.pipe(Doc(nlp.vocab, words=words) for words in texts):
             doc._.perplexity
 """
-
-
-def trained() -> Language:
-    nlp = spacy.blank(
-        "en", config={"nlp": {"tokenizer": {"@tokenizers": "spacy_maxent.Tokenizer.v1"}}}
-    )
-    nlp.add_pipe("maxent_sentencizer")
-    for factory in ("maxent_textcat", "ngram_lm"):
-        nlp.add_pipe(factory).fit(read_docs(nlp, DATA / "textcat/bbc-train.jsonl.xz"))
-    return nlp
 
 
 def start_up(ours: Path, stock: Path, scratch: Path, repeats: int) -> Iterator[Row]:
@@ -72,23 +63,15 @@ def raw_text(ours: Path, stock: Path, step: int) -> Iterator[Row]:
         records = read_records(DATA / f"textcat/{name}.jsonl.xz", with_labels=False)
         return [record.text for record in islice(records, count // step)]
 
-    def through_pipe(nlp: Language, inputs: list[str], processes: int) -> int:
-        return sum(map(len, nlp.pipe(inputs, n_process=processes, batch_size=200)))
+    def in_two_processes(nlp: Language, inputs: list[str]) -> int:
+        return sum(map(len, nlp.pipe(inputs, n_process=2, batch_size=200)))
 
     def one_by_one(nlp: Language, inputs: list[str]) -> int:
         return sum(len(nlp(text)) for text in inputs)
 
-    passages, queries = texts("authors-train", 100_000), texts("banking77-train", 10_000)
+    passages, queries = texts("authors-train", 25_000), texts("banking77-train", 10_000)
     for case, function in [
-        ("Passages of novels, pipe", partial(through_pipe, inputs=passages, processes=1)),
-        (
-            "Newsgroup posts, pipe",
-            partial(through_pipe, inputs=texts("20news-train", 12_000), processes=1),
-        ),
-        (
-            "A quarter of the passages, n_process=2",
-            partial(through_pipe, inputs=passages[::4], processes=2),
-        ),
+        ("Passages of novels, n_process=2", partial(in_two_processes, inputs=passages)),
         ("Short queries, one call each", partial(one_by_one, inputs=queries)),
     ]:
         costs = {}
@@ -108,7 +91,7 @@ def run(size: str) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         ours, stock = scratch / "ours", scratch / "stock"
-        saved = {OURS: (trained(), ours), STOCK: (spacy.blank("en"), stock)}
+        saved = {OURS: (trained_pipeline(None), ours), STOCK: (spacy.blank("en"), stock)}
         for case, measure in {
             "Save, s": lambda nlp, path: best_time(partial(nlp.to_disk, path)),
             "Load, s": lambda _, path: best_time(partial(spacy.load, path)),
