@@ -26,7 +26,7 @@ class KeyTable:
 
     def add(self, keys: np.ndarray, column: int = 0) -> tuple[np.ndarray, np.ndarray]:
         """The id of each of `keys[:, column]`, and the row where each new key first stands."""
-        ids, firsts = np.empty((2, len(keys)), np.int32)
+        ids, firsts = np.empty(len(keys), np.int32), np.empty(len(keys), np.int32)
         size_before, done = self.size, 0
         while True:
             new_firsts = firsts[self.size - size_before :]

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -76,32 +78,36 @@ class CharacterSpace:
             for template in self.parsed
         ]
         sizes = np.fromiter(map(len, strings), np.int64, len(strings))
-        ends = sizes.cumsum()
+        edges = np.fromiter(accumulate(map(len, strings), initial=0), np.int64, len(strings) + 1)
         encoded = "".join([*strings, " " * self.longest]).encode("utf-32-le", "surrogatepass")
         codes = np.frombuffer(encoded, np.int32) + np.int32(FIRST_VALUE)
-        codes[(ends - sizes)[sizes > 0]] = codes[ends[sizes > 0] - 1] = OUTSIDE
+        # The first and last character of each string. Those of an empty one are its neighbours'.
+        codes[edges] = codes[edges - 1] = OUTSIDE
         positions = len(codes) - self.longest
         slots = np.empty((positions, 2 * self.longest), np.int32)
         for offset in range(self.longest):
             slots[:, offset] = codes[offset : offset + positions]
-        lengths = np.tile(self._lengths, (len(texts), 1)).repeat(sizes, axis=0)
-        lengths *= np.arange(self.longest) < (ends.repeat(sizes) - np.arange(positions))[:, None]
-        lengths[slots[:, 0] == OUTSIDE, 0] = UNKNOWN  # an edge alone is in every word
+        lengths = self._lengths[np.arange(len(strings)) % len(self.parsed)].repeat(sizes, axis=0)
+        left = edges[1:].repeat(sizes) - np.arange(positions)
+        lengths *= np.arange(self.longest) < left[:, None]
+        lengths[:, 0] *= slots[:, 0] != OUTSIDE  # an edge alone is in every word
         slots[:, self.longest :] = lengths
         ids = self.index.add(slots) if self.growing else self.index.find(slots)
-        bounds = np.append(0, ends)[np.arange(len(texts) + 1) * len(self.parsed)] * self.longest
-        real = np.flatnonzero(lengths)
-        return ids.ravel()[real], real.searchsorted(bounds)
+        (real,) = lengths.ravel().nonzero()
+        bounds = edges[np.arange(len(texts) + 1) * len(self.parsed)] * self.longest
+        return ids.take(real), real.searchsorted(bounds)
 
     def sizes(self) -> np.ndarray:
         """The length of each n-gram."""
         return self.index.features[:, 0] + 1
 
-    def are_telling(self, features: np.ndarray) -> np.ndarray:
-        """Whether each is more than a few ASCII characters, which any gibberish has."""
-        rows = self.index.features[features]
-        is_long = rows[:, 0] + 1 >= min(_TELLING_SIZE, self.longest)
-        return is_long | (rows[:, 2:].max(axis=1) >= FIRST_VALUE + 128)
+    @cached_property
+    def telling(self) -> np.ndarray:
+        """Whether each n-gram is more than a few ASCII characters, which any gibberish has."""
+        rows = self.index.features
+        telling = rows[:, 0] + 1 >= min(_TELLING_SIZE, self.longest)
+        telling[~telling] = rows[~telling, 2:].max(axis=1) >= FIRST_VALUE + 128
+        return telling
 
     def name(self, feature: int) -> str:
         """For example `chars(lower)=<un`, where `<` and `>` are the edges of the word."""

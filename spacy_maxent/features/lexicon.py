@@ -44,15 +44,17 @@ class TypeEncoder:
         self.growing = growing
 
     def __call__(self, texts: list[str]) -> np.ndarray:
-        ids = []
+        ids: list[int] = []
         for attribute, values in self.attributes:
             strings = list(map(attribute.function, texts))
             if self.growing:
                 _check_strings(attribute, strings)
                 values.add(strings)
-            ids.append(list(map(values.ids.get, strings, repeat(UNKNOWN))))
-        columns = np.array(ids, np.int32).reshape(len(ids), len(texts)).T
-        return columns if self.measure is None else np.hstack([self.measure(texts), columns])
+            ids += map(values.ids.get, strings, repeat(UNKNOWN))
+        columns = np.array(ids, np.int32).reshape(len(self.attributes), len(texts)).T
+        return (
+            columns if self.measure is None else np.concatenate([self.measure(texts), columns], 1)
+        )
 
 
 def measure_whitespace(texts: list[str]) -> np.ndarray:

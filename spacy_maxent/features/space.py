@@ -98,7 +98,7 @@ class FeatureSpace:
 
     def words(self, tokens: Tokens) -> Words:
         rows, values = tokens.types[0]
-        positions = np.flatnonzero(values[rows, 0] == 0).astype(np.int32)
+        positions = (values[:, 0][rows] == 0).nonzero()[0].astype(np.int32)
         return Words(positions, positions.searchsorted(tokens.bounds))
 
     def slot_ids(

@@ -14,8 +14,9 @@ from spacy.training import Example
 from .. import storage
 
 MODEL_FILE = "model.maxent"
-# A batch's arrays should stay in the processor's cache.
-_BATCH_TOKENS = 20_000
+# A batch's Docs should stay in the processor's cache, and be gone before they count as long-lived
+# and set off full garbage collections.
+_BATCH_TOKENS = 5000
 # With `max_epochs = -1`, spaCy gives `initialize` only this many examples.
 _STREAMING_SAMPLE = 100
 

@@ -160,6 +160,6 @@ def _fold_characters(features: TextFeatures, weights: Weights, types: list[str])
     """A word type's character n-grams as one row of sums."""
     bags = features.character_bags(types)
     sums = weights.sums(bags, len(features.words))
-    telling = np.flatnonzero(features.characters.are_telling(bags.ids))
-    sums[:, KNOWN] = np.diff(telling.searchsorted(bags.starts))
+    before = features.characters.telling[bags.ids].nonzero()[0].searchsorted(bags.starts)
+    sums[:, KNOWN] = before[1:] - before[:-1]
     return sums
