@@ -23,6 +23,10 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _CACHE_ERRORS = OSError, EOFError, UnpicklingError
+# `load_overload` first imports all of Numba's compiler, which takes a quarter of a second. Of that,
+# compiled code needs only the symbols of the runtime and of string hashing, which no kernel uses.
+# Raise the bound once a newer Numba's source has been checked for the same.
+_LOADS_WITHOUT_COMPILER = numba.version_info.short <= (0, 68)
 
 
 def kernel(function: Function) -> Function:
@@ -60,8 +64,9 @@ class _Cache(FunctionCache):
     """What `enable_caching` sets, except that a full disk or a broken file costs only time."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        load = self._load_overload if _LOADS_WITHOUT_COMPILER else super().load_overload
         try:
-            return super().load_overload(sig, target_context)
+            return load(sig, target_context)
         except _CACHE_ERRORS:
             with contextlib.suppress(OSError):
                 self.flush()

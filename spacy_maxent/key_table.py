@@ -7,7 +7,7 @@ from .compiled import inline_kernel, kernel, prefetch
 ABSENT = -1
 _LOOK_AHEAD = 12
 # Up to this size a table starts a fifth full at most, which halves the time of a lookup.
-_ROOMY_SLOTS = 2**20 - 1
+_ROOMY_SLOTS = 2**18 - 1
 
 
 class KeyTable:

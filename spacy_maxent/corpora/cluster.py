@@ -102,7 +102,7 @@ def _dask_pool(address: str, nlp: Language, job: Job) -> Iterator[_Pool]:
         from distributed import Client, KilledWorker
     except ImportError:
         raise ImportError(
-            "A `scheduler` needs Dask. Install it with: pip install 'spacy-maxent[dask]'"
+            "A `scheduler` needs Dask. Install it with: pip install 'dask[distributed]'"
         ) from None
     with Client(address, set_as_default=False) as client:
         # As a task and not scattered data, the scheduler can make it again when a worker dies.
