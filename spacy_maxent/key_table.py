@@ -5,7 +5,7 @@ import numpy as np
 from .compiled import inline_kernel, kernel, prefetch
 
 ABSENT = -1
-_LOOK_AHEAD = 12
+_LOOK_AHEAD = 32
 # Up to this size a table starts a fifth full at most, which halves the time of a lookup.
 _ROOMY_SLOTS = 2**18 - 1
 

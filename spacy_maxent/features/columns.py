@@ -14,6 +14,11 @@ _EVIDENCE = {name: name for name in ("LEMMA", "POS", "TAG", "MORPH", "DEP")} | {
 }
 
 
+def join_columns(arrays: list[np.ndarray]) -> np.ndarray:
+    """The results of `to_array` as one flat array. For short Docs, `np.concatenate` is slower."""
+    return np.frombuffer(bytearray().join(arrays), np.uint64)  # type: ignore[arg-type]
+
+
 class ColumnReader:
     """Reads the named columns of Docs or Spans, such as ORTH and SPACY."""
 
@@ -32,10 +37,9 @@ class ColumnReader:
             columns = docs[0].to_array(ids)
             bounds = np.array((0, len(columns)))
         else:
-            # Span.to_array keeps the axis of a lone column, and Doc.to_array drops it.
             arrays = [doc.to_array(ids) for doc in docs]
             bounds = np.array([0, *accumulate(map(len, arrays))])
-            columns = np.concatenate(arrays or [np.empty(0, np.uint64)], axis=None)
+            columns = join_columns(arrays)
         return columns.reshape(-1, len(ids)), bounds
 
     def _check(self, docs: Sequence[Doc | Span]) -> None:

@@ -10,6 +10,7 @@ from spacy.strings import get_string_id
 from spacy.tokens import Doc, Token
 from spacy.training import Example
 
+from ..features.columns import join_columns
 from ..features.templates import expand_presets
 from ..loglinear import get_trainer
 from ..sentences.gold import project_starts
@@ -110,8 +111,7 @@ def add_strings(docs: Sequence[Doc], labels: Sequence[str]) -> None:
 
 def read_columns(docs: Sequence[Doc], columns: list[int]) -> np.ndarray:
     """uint64 (tokens, columns), whether they are set or not."""
-    arrays = [doc.to_array(columns) for doc in docs] or [np.empty(0, np.uint64)]
-    return np.concatenate(arrays, axis=None).reshape(-1, len(columns))
+    return join_columns([doc.to_array(columns) for doc in docs]).reshape(-1, len(columns))
 
 
 def write_columns(docs: Sequence[Doc], columns: list[int], values: np.ndarray) -> None:

@@ -223,7 +223,8 @@ class MaxentSentencizer(Component):
             if not self.overwrite:
                 allowed &= columns[:, PRESET] == 0
             cut_long_sentences(gap_ranks(probabilities, bounds, allowed), self.max_tokens, starts)
-        return starts.view(np.uint64), records.tobytes(), bounds.tolist()
+        # As a column, which `from_array` would otherwise make for each Doc.
+        return starts.view(np.uint64)[:, None], records.tobytes(), bounds.tolist()
 
 
 def _probability(key: Any, token: Token) -> float | None:
