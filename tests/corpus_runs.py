@@ -1,6 +1,7 @@
 """What the tests of whole-corpus runs share."""
 
 import json
+import os
 from functools import cache
 
 import spacy
@@ -23,6 +24,15 @@ def write_rows(path, rows):
 
 def names_in(folder):
     return sorted(path.name for path in folder.iterdir())
+
+
+# Jobs stand here so that a new process can import them.
+def echo(nlp, batch):
+    return batch
+
+
+def die(nlp, batch):
+    os._exit(1)
 
 
 def blank():

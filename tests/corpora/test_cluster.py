@@ -1,10 +1,9 @@
 import multiprocessing
-import os
 import sys
 from concurrent.futures import ProcessPoolExecutor
 
 import pytest
-from corpus_runs import DEV, TRAIN, splitter, trained, write_rows
+from corpus_runs import DEV, TRAIN, die, echo, splitter, trained, write_rows
 from spacy.tokens import DocBin
 
 from spacy_maxent.corpora import Cluster, Filter, annotate, cluster, fit_language_model
@@ -95,7 +94,7 @@ def test_a_dask_worker_is_killed_midway(tmp_path, dask, monkeypatch):
 
 def test_only_a_few_batches_are_read_ahead(workers):
     items = iter(range(1000))
-    results = workers.map(splitter(), lambda nlp, batch: batch, pack(items))
+    results = workers.map(splitter(), echo, pack(items))
     assert next(results) == [0, 1, 2, 3, 4]
     results.close()
     assert next(items) <= 40
@@ -103,10 +102,10 @@ def test_only_a_few_batches_are_read_ahead(workers):
 
 def test_a_local_workers_death_is_reported():
     with pytest.raises(OSError, match="worker process died"):
-        list(Cluster(jobs=2).map(splitter(), lambda *_: os._exit(1), pack([1])))
+        list(Cluster(jobs=2).map(splitter(), die, pack([1])))
 
 
 def test_missing_dask_is_explained(monkeypatch, dask):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(ImportError, match=r"spacy-maxent\[dask\]"):
+    with pytest.raises(ImportError, match=r"pip install"):
         list(Cluster(1, dask.scheduler_address).map(splitter(), print, []))
