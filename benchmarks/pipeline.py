@@ -46,7 +46,8 @@ def start_up(ours: Path, stock: Path, scratch: Path, repeats: int) -> Iterator[R
         name: min(load(path) for _ in range(repeats))
         for name, path in [(OURS, ours), (STOCK, stock)]
     }
-    cold, _ = load(ours, env=os.environ | {"NUMBA_CACHE_DIR": str(scratch / "no-cache")})
+    caches = (str(scratch / f"empty-cache-{number}") for number in range(repeats))
+    cold, _ = min(load(ours, env=os.environ | {"NUMBA_CACHE_DIR": cache}) for cache in caches)
     table = "New process"
     yield Row(table, "Load and annotate one text, s", {n: run[0] for n, run in runs.items()}, 2)
     yield Row(table, "The same, first time after installing, s", {OURS: cold}, 2)

@@ -43,46 +43,6 @@ def sentence_context(classes: WordClasses) -> Context:
 
 
 @kernel
-def _describe_line(
-    layout: np.ndarray, lines: np.ndarray, word: int, start: int, end: int, slots: np.ndarray
-) -> None:
-    """What tells a wrapped line from a heading or list item, for the line that ends at `word`."""
-    line = layout[LINE, word - 1]
-    width = layout[COLUMN, word - 1]
-    slots[_LINE_WIDTH] = _WIDTH_IDS[min(width, len(_WIDTH_IDS) - 1)]
-
-    # A wrapped line is one on which the next word would not have fitted.
-    margin = 0
-    for other in range(
-        max(line - 4, layout[LINE, start]), min(line + 4, layout[LINE, end - 1]) + 1
-    ):
-        if other != line:
-            margin = max(margin, layout[COLUMN, lines[other + 1] - 1])
-    last = word
-    while last + 1 < min(end, word + _REACH) and layout[GAP, last + 1] == Gap.NONE.value:
-        last += 1
-    needed = width + 1 + layout[COLUMN, last]
-    if needed > margin:
-        slots[_LINE_FIT] = FIRST_VALUE + (4 * width > 5 * margin)
-    else:
-        slots[_LINE_FIT] = FIRST_VALUE + 2 + (needed < 0.8 * margin) + (needed < 0.5 * margin)
-
-    upper, lower = 0, 0
-    for other in range(max(lines[line], word - _REACH), word):
-        upper += Kind.CAPITALISED.value <= layout[WORD_KIND, other] <= Kind.CAPITALS.value
-        lower += layout[WORD_KIND, other] == Kind.LOWER.value
-    slots[_LINE_CASE] = FIRST_VALUE + (2 * lower > upper) + (upper == 0 or lower > 3 * upper)
-
-    after = 0
-    if layout[GAP, lines[line]] == Gap.NEWLINE.value:
-        kind = layout[WORD_KIND, lines[line] - 1]
-        after = 2 if kind == Kind.COLON.value else 3
-        if Kind.DOT.value <= kind <= Kind.ELLIPSIS.value:
-            after = 1
-    slots[_LINE_AFTER] = FIRST_VALUE + after
-
-
-@kernel
 def describe(
     layout: np.ndarray,
     lines: np.ndarray,
@@ -90,12 +50,13 @@ def describe(
     events: np.ndarray,
     places: np.ndarray,
     slots: np.ndarray,
-) -> None:
+) -> bool:
     """Fill `places` (events, 4) and the supplied columns of `slots` (events, slots).
 
-    No look goes further than _REACH tokens, so the time is linear on any text.
+    Returns whether `describe_lines` is needed. No look goes further than _REACH tokens, so the
+    time is linear on any text.
     """
-    doc = 0
+    doc, has_lines = 0, False
     for event in range(len(events)):
         word = events[event, WORD]
         while word >= word_bounds[doc + 1]:
@@ -137,5 +98,61 @@ def describe(
         slots[event, _LINE_TOKENS] = _LENGTH_IDS[min(word - line_start, _REACH)]
         for slot in range(_LINE_WIDTH, _LINE_AFTER + 1):
             slots[event, slot] = UNKNOWN
-        if layout[GAP, word] == Gap.NEWLINE.value:
-            _describe_line(layout, lines, word, start, end, slots[event])
+        has_lines |= layout[GAP, word] == Gap.NEWLINE.value
+    return has_lines
+
+
+@kernel
+def describe_lines(
+    layout: np.ndarray,
+    lines: np.ndarray,
+    word_bounds: np.ndarray,
+    events: np.ndarray,
+    slots: np.ndarray,
+) -> None:
+    """At each single line break, fill what tells a wrapped line from a heading or list item."""
+    doc = 0
+    for event in range(len(events)):
+        word = events[event, WORD]
+        if layout[GAP, word] != Gap.NEWLINE.value:
+            continue
+        while word >= word_bounds[doc + 1]:
+            doc += 1
+        start, end = word_bounds[doc], word_bounds[doc + 1]
+        line = layout[LINE, word - 1]
+        width = layout[COLUMN, word - 1]
+        slots[event, _LINE_WIDTH] = _WIDTH_IDS[min(width, len(_WIDTH_IDS) - 1)]
+
+        # A wrapped line is one on which the next word would not have fitted.
+        margin = 0
+        for other in range(
+            max(line - 4, layout[LINE, start]), min(line + 4, layout[LINE, end - 1]) + 1
+        ):
+            if other != line:
+                margin = max(margin, layout[COLUMN, lines[other + 1] - 1])
+        last = word
+        while last + 1 < min(end, word + _REACH) and layout[GAP, last + 1] == Gap.NONE.value:
+            last += 1
+        needed = width + 1 + layout[COLUMN, last]
+        if needed > margin:
+            slots[event, _LINE_FIT] = FIRST_VALUE + (4 * width > 5 * margin)
+        else:
+            slots[event, _LINE_FIT] = (
+                FIRST_VALUE + 2 + (needed < 0.8 * margin) + (needed < 0.5 * margin)
+            )
+
+        upper, lower = 0, 0
+        for other in range(max(lines[line], word - _REACH), word):
+            upper += Kind.CAPITALISED.value <= layout[WORD_KIND, other] <= Kind.CAPITALS.value
+            lower += layout[WORD_KIND, other] == Kind.LOWER.value
+        slots[event, _LINE_CASE] = (
+            FIRST_VALUE + (2 * lower > upper) + (upper == 0 or lower > 3 * upper)
+        )
+
+        after = 0
+        if layout[GAP, lines[line]] == Gap.NEWLINE.value:
+            kind = layout[WORD_KIND, lines[line] - 1]
+            after = 2 if kind == Kind.COLON.value else 3
+            if Kind.DOT.value <= kind <= Kind.ELLIPSIS.value:
+                after = 1
+        slots[event, _LINE_AFTER] = FIRST_VALUE + after

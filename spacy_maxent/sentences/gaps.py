@@ -6,7 +6,7 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ..features.space import FeatureSpace, Words
-from .describe import PLACES, describe
+from .describe import PLACES, describe, describe_lines
 from .scan import CELL, INSIDE, TOKEN, WORD, find_events, lay_out
 
 
@@ -33,7 +33,8 @@ class Gaps:
         space = self.space
         places = np.empty((len(events), len(PLACES)), np.int32)
         slots = np.empty((len(events), len(space.slots)), np.int32)
-        describe(self.layout, self.lines, self.word_bounds, events, places, slots)
+        if describe(self.layout, self.lines, self.word_bounds, events, places, slots):
+            describe_lines(self.layout, self.lines, self.word_bounds, events, slots)
         words = Words(self.layout[TOKEN], self.word_bounds)
         space.slot_ids(self.tokens, words, events[:, WORD].copy(), places, slots)
         return space.feature_ids(slots)

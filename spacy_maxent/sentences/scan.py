@@ -117,7 +117,7 @@ def _resolve_quote(kind: int, spaced_before: bool, spaced_after: bool, is_open: 
     return Kind.OPEN_QUOTE.value if opens else Kind.CLOSE_QUOTE.value
 
 
-@kernel
+@inline_kernel
 def _dot_after(kind: int, flags: int) -> int:
     """The sort of stop that a word's dot is, whether or not the tokenizer split it off."""
     if kind == Kind.CAPITAL.value or kind == Kind.INITIAL.value:
