@@ -175,7 +175,7 @@ def speed(step: int, peers: dict[str, Splitter]) -> Iterator[Row]:
                 times.append(timed(partial(list, run))[1] * 1e9 / sum(map(len, docs)))
             first[name], best[name] = times[0], min(times)
         yield Row(table, case, best, digits=0, is_cost=True)
-        yield Row(table, f"{case}, every word new", first, digits=0, is_cost=True)
+        yield Row(table, f"{case}, first pass", first, digits=0, is_cost=True)
 
     texts = articles[::5]
     systems = {OURS: splitter(pipeline(NAME)), **peers}
