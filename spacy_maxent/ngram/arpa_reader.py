@@ -13,11 +13,10 @@ from smart_open.compression import compression_wrapper
 
 from .arpa_lines import LineError, Lines, read_lines
 from .backoff import BackoffModel
-from .corpus import LOG10_ZERO, MARKERS, NO_HISTORY, UNKNOWN
+from .corpus import LOG10_ZERO, MARKERS, MISSING_UNKNOWN, NO_HISTORY, UNKNOWN, finite_log10
 from .table import MAX_ORDER, Level, Table
 
 _COUNT = re.compile(rb"ngram (\d{1,18}) ?= ?(\d{1,18})")
-_MISSING_UNKNOWN = -100  # as in KenLM
 _ROUNDING = 1e-3  # IRSTLM writes log probabilities slightly above 0
 _OTHER_FORMATS = {
     b"mmap lm": "a binary KenLM model, which cannot be read: use the ARPA file it was built from",
@@ -120,8 +119,7 @@ def _read_ngrams(lines: Lines, order: int, ids: dict[bytes, int]) -> _Section:
         found = np.fromiter(map(ids.get, words, repeat(-1)), np.int32, len(words))
     found = found.reshape(-1, order)
     lines.check(found.min(axis=1) >= 0, "a word is not among the 1-grams")
-    # A zero is made finite, so that scores are too.
-    values, backoffs = (np.maximum(part, LOG10_ZERO) for part in (values, backoffs))
+    values, backoffs = finite_log10(values), finite_log10(backoffs)
     return _Section(
         found, np.minimum(values, 0).astype(np.float32), backoffs.astype(np.float32), lines.numbers
     )
@@ -175,7 +173,7 @@ def _table(sections: list[_Section], word_count: int) -> Table:
         if n > 1:
             keys, prefixes = _extend(prefixes[1:], sections[n - 1 :], n, word_count)
         _check_distinct(prefixes[0], section)
-        values = np.full(len(keys), np.nan if n > 1 else _MISSING_UNKNOWN, np.float32)
+        values = np.full(len(keys), np.nan if n > 1 else MISSING_UNKNOWN, np.float32)
         values[prefixes[0]] = section.values
         histories, words = np.divmod(keys, word_count)
         bounds = np.searchsorted(histories, np.arange(len(backoffs) + 1))

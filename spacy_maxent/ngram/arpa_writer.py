@@ -8,7 +8,7 @@ from smart_open.compression import compression_wrapper
 
 from ..storage import replacing
 from .backoff import BackoffModel
-from .corpus import LOG10_ZERO
+from .corpus import finite_log10
 from .model import Model
 from .table import Level, histories
 
@@ -52,9 +52,9 @@ def _pieces(model: BackoffModel) -> Iterator[str]:
         for start in range(0, len(level.words), _CHUNK):
             ngrams = np.arange(start, min(start + _CHUNK, len(level.words)))
             fields = np.empty((len(ngrams), 1 + n + has_backoff), object)
-            fields[:, 0] = np.maximum(level.values[ngrams], LOG10_ZERO)
+            fields[:, 0] = finite_log10(level.values[ngrams])
             if has_backoff:
-                fields[:, -1] = np.maximum(levels[n].backoffs[ngrams], LOG10_ZERO)
+                fields[:, -1] = finite_log10(levels[n].backoffs[ngrams])
             for column in range(n, 0, -1):
                 fields[:, column] = words[levels[column - 1].words[ngrams]]
                 ngrams = parents[column - 1][ngrams]

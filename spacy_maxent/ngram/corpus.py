@@ -12,6 +12,7 @@ MARKERS = ["<s>", "</s>", "<unk>"]
 # In a stream that is scored: what follows has no history, not even a sentence start.
 NO_HISTORY = -1
 LOG10_ZERO = -99  # what ARPA files have for an impossible word
+MISSING_UNKNOWN = -100  # what KenLM gives unknown words where a file has no <unk>
 SPACE = "\u2581"
 # Positions are int32, and a table has up to one and a half slots for each.
 MAX_TOKENS = 1_400_000_000
@@ -98,6 +99,11 @@ def depths(stream: np.ndarray) -> np.ndarray:
     """How many items of its sentence, `<s>` included, come before each item."""
     positions = np.arange(len(stream))
     return positions - np.maximum.accumulate(np.where(stream <= BEGIN, positions, 0))
+
+
+def finite_log10(values: np.ndarray) -> np.ndarray:
+    """With LOG10_ZERO for whatever is as good as impossible, so that perplexities stay finite."""
+    return np.where(values < MISSING_UNKNOWN, LOG10_ZERO, values)
 
 
 def _check_size(tokens: int) -> None:

@@ -63,6 +63,14 @@ def test_backoff_sums(tmp_path, text):
     assert model.ngram_counts() == [5, 3, 2]
 
 
+@pytest.mark.parametrize(("written", "expected"), [("-100", -100), ("-2000", -99), ("-inf", -99)])
+def test_the_lowest_values_are_finite_and_survive_writing(tmp_path, written, expected):
+    model = read(tmp_path, ARPA.replace("-2\t<unk>", f"{written}\t<unk>"))
+    write_arpa(model, tmp_path / "copy.arpa")
+    for found in model, read_arpa(tmp_path / "copy.arpa"):
+        assert scores(found, "c") == pytest.approx([-0.5 + expected, -1])
+
+
 def test_missing_unknown_word_and_history(tmp_path):
     text = ARPA.replace("-2\t<unk>\n", "").replace("-0.4\ta b\n", "")
     model = read(tmp_path, text.replace("1=5", "1=4").replace("2=3", "2=2"))
