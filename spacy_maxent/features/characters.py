@@ -77,8 +77,8 @@ class CharacterSpace:
             for text in texts
             for template in self.parsed
         ]
-        sizes = np.fromiter(map(len, strings), np.int64, len(strings))
         edges = np.fromiter(accumulate(map(len, strings), initial=0), np.int64, len(strings) + 1)
+        sizes = edges[1:] - edges[:-1]
         encoded = "".join([*strings, " " * self.longest]).encode("utf-32-le", "surrogatepass")
         codes = np.frombuffer(encoded, np.int32) + np.int32(FIRST_VALUE)
         # The first and last character of each string. Those of an empty one are its neighbours'.

@@ -46,11 +46,10 @@ class Component(Pipe):
     def __setattr__(self, attribute: str, value: Any) -> None:
         # A pipeline that sources a component tells it nothing, but sets its name. Like the name,
         # the component then belongs to that pipeline, whose earlier components it must run.
-        if attribute == "name" and isinstance(
-            nlp := sys._getframe(1).f_locals.get("self"), Language
-        ):
-            self.check_pipeline(nlp, value)
-            self.nlp = nlp
+        caller = sys._getframe(1).f_locals.get("self") if attribute == "name" else None
+        if isinstance(caller, Language):
+            self.check_pipeline(caller, value)
+            self.nlp = caller
         super().__setattr__(attribute, value)
 
     def check_pipeline(self, nlp: Language, name: str) -> None:

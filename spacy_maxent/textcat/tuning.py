@@ -125,10 +125,8 @@ class Tuning:
         is_settled = self.settings.l2 is not None or (self.examples.multilabel and step < 1)
         for _ in range(0 if is_settled else _MAX_STEPS):
             other, other_parts = self._try(l2 * step)
-            least = max(
-                _MIN_SHARE * blend.loss, _MIN_GAIN / min(len(self.held_out.truth), _HELD_OUT_TEXTS)
-            )
-            if blend.loss - other.loss < least:
+            gain, n_texts = blend.loss - other.loss, len(self.held_out.truth)
+            if gain < max(_MIN_SHARE * blend.loss, _MIN_GAIN / min(n_texts, _HELD_OUT_TEXTS)):
                 break
             l2, blend, parts, self.best = l2 * step, other, other_parts, self.folds[0].fitted
         return l2, blend, parts
