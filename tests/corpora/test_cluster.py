@@ -107,5 +107,5 @@ def test_a_local_workers_death_is_reported():
 
 def test_missing_dask_is_explained(monkeypatch, dask):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(ImportError, match=r"pip install"):
+    with pytest.raises(ImportError, match=r"pip install 'dask\[distributed\]'"):
         list(Cluster(1, dask.scheduler_address).map(splitter(), print, []))

@@ -57,7 +57,7 @@ def test_hard_cases():
         "Mr. Lowe moved to Washington, D.C. |He likes it there.",
         '"The bridge is down," said I. |"We must go round by the mill."',
         "The bench was Okafor, Lindqvist and Varga. |Referee: a man from Leeds.",
-        "The firm did well. |Its Global Investors wing made more than it had the year before.",
+        "The firm did well. |Its Coastal Growers arm made more than it had the year before.",
         'She said, "Go home." |(He did not.) |Then it rained. 😀 |We left.',
         "It was shown long ago.[12] |Others disagree. [3, 4] |We do not.",
         "The committee met on Friday to discuss the new\r\nLondon office and what it would cost "
