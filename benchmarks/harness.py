@@ -8,13 +8,11 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("SPACY_MAXENT_DATA", ROOT.parent / "shared" / "data"))
 OURS = "spacy_maxent"
-
-Result = TypeVar("Result")
 
 
 @dataclass
@@ -29,7 +27,7 @@ class Row:
     is_cost: bool = False
 
 
-def timed(function: Callable[[], Result]) -> tuple[Result, float]:
+def timed[Result](function: Callable[[], Result]) -> tuple[Result, float]:
     """The result of one call, and its wall time in seconds."""
     gc.collect()
     start = time.perf_counter()

@@ -176,7 +176,7 @@ def compare(name: str, limit: int | None) -> Iterator[Row]:
         characters = {"analyzer": "char_wb", "ngram_range": (1, 3)}
         peers["LinearSVC, characters"] = partial(fit_sklearn, LinearSVC(), **characters)
     elif not (limit and multilabel):  # ninety fits are too slow for a smoke run
-        peers["LogisticRegression"] = partial(fit_sklearn, LogisticRegression(C=10))
+        peers["LogisticRegression"] = partial(fit_sklearn, LogisticRegression(alpha=0.1))
     for peer, fit in peers.items():
         predict, times[peer] = timed(partial(fit, train, names, multilabel))
         found[peer], times[peer] = predict(test.texts), getattr(predict, "seconds", times[peer])

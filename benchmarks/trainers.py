@@ -36,7 +36,7 @@ from spacy_maxent.loglinear import (
 
 from .harness import DATA, OURS, ROOT, Row, timed
 
-C = 10.0
+ALPHA = 0.1
 
 
 def run(size: str) -> Iterator[Row]:
@@ -83,7 +83,7 @@ def six_trainers(name: str, limit: int | None) -> Any:
     reports, accuracies = {}, {}
     for trainer in TRAINERS:
         events = make_events(matrix, labels, pairs="filled")
-        weights, reports[trainer] = get_trainer(trainer).fit(events, l2=0.1 / (C * len(texts)))
+        weights, reports[trainer] = get_trainer(trainer).fit(events, l2=ALPHA / len(texts))
         answers = np.unique(labels)[events.model(weights).scores(test).argmax(axis=1)]
         accuracies[trainer] = 100 * np.mean(answers == truth)
     yield Row("Default stopping rule: accuracy, %", name, accuracies)
@@ -118,8 +118,10 @@ def seconds_to(target: float, trainer: str, make: Any, l2: float = 0.0) -> float
 def against_scikit_learn(name: str, limit: int | None) -> Row:
     texts, labels = read(name, "train", limit)
     matrix = tfidf().set_params(min_df=2).fit_transform(texts)
-    peer, seconds = timed(lambda: LogisticRegression(C=C, max_iter=1000).fit(matrix, labels))
-    l2 = 1 / (C * len(texts))
+    peer, seconds = timed(
+        lambda: LogisticRegression(alpha=ALPHA, max_iter=1000).fit(matrix, labels)
+    )
+    l2 = ALPHA / len(texts)
     target = log_loss(labels, peer.predict_proba(matrix)) + l2 / 2 * np.square(peer.coef_).sum()
     ours = seconds_to(target, "lbfgs", partial(make_events, matrix, labels), l2)
     values = {OURS: ours, "scikit-learn": seconds}

@@ -50,8 +50,8 @@ def main(limit: int = 200) -> tuple[int, int]:
         scanned = scan(text, rng)
         candidates, channel = zip(*readings(scanned), strict=True)
         corrected = lm.rank(candidates, channel)[0][0]
-        before += sum(map(str.__ne__, text.split(), scanned.split()))
-        after += sum(map(str.__ne__, text.split(), corrected.split()))
+        before += sum(map(str.__ne__, text.split(), scanned.split(), strict=False))
+        after += sum(map(str.__ne__, text.split(), corrected.split(), strict=False))
         if number < 3:
             print(f"scanned:   {scanned}\ncorrected: {corrected}\n")
     print(f"Wrong words: {before} before, {after} after.")

@@ -10,17 +10,13 @@ from functools import cache
 from numbers import Number
 from pathlib import Path
 from pickle import UnpicklingError
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, is_jitted
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _CACHE_ERRORS = OSError, EOFError, UnpicklingError
 # `load_overload` first imports all of Numba's compiler, which takes a quarter of a second. Of that,
@@ -29,17 +25,17 @@ _CACHE_ERRORS = OSError, EOFError, UnpicklingError
 _LOADS_WITHOUT_COMPILER = numba.version_info.short <= (0, 68)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first call, without the GIL or bounds checks. A kernel cannot allocate."""
     return _compile(function)
 
 
-def inline_kernel(function: Function) -> Function:
+def inline_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A small helper of kernels, which is compiled as a part of each of its callers."""
     return _compile(function, inline="always")
 
 
-def vector_kernel(function: Function) -> Function:
+def vector_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel whose sums may be reordered, so that they can use vector instructions."""
     return _compile(function, fastmath={"reassoc", "contract", "nsz", "arcp"})
 
@@ -116,7 +112,9 @@ def thread_count() -> int:
     return int(os.environ.get("NUMBA_NUM_THREADS") or default)
 
 
-def map_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def map_threads[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item]
+) -> list[Result]:
     """Apply `function` to each item on a thread pool, keeping the order.
 
     The pool lives for one call, so the fork behind `n_process` never meets it. Cut work into

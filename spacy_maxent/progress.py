@@ -4,9 +4,8 @@ import contextlib
 import sys
 from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
-from typing import TypeVar
 
-Item = TypeVar("Item")
+lazy from tqdm import tqdm
 
 _AFTER_SECONDS = 2.0
 _is_shown = ContextVar("progress_is_shown", default=False)
@@ -25,14 +24,12 @@ def is_shown() -> bool:
     return _is_shown.get()
 
 
-def track(
+def track[Item](
     items: Iterable[Item], action: str, unit: str = "texts", total: int | None = None
 ) -> Iterable[Item]:
     """The same items, counted aloud once they have taken a while."""
     if not is_shown():
         return items
-    from tqdm import tqdm
-
     # A log file keeps every update, so it gets few.
     interval = 0.5 if sys.stderr.isatty() else 10
     return tqdm(

@@ -14,8 +14,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import msgpack
 import numpy as np
-import srsly
 
 FORMAT_VERSION = 1
 _MAGIC = b"SPMAXENT"
@@ -141,10 +141,9 @@ def from_bytes(data: bytes | mmap.mmap, kind: str) -> State:
 
     with reading_model():
         try:
-            # Naming a hook turns off the decoders that other packages register with srsly.
             header = view[_PREAMBLE.size : header_end]
-            content = restore(srsly.msgpack.unpackb(header, raw=False, object_pairs_hook=dict))
-        except (ValueError, SyntaxError, RecursionError, srsly.msgpack.UnpackException):
+            content = restore(msgpack.unpackb(header, strict_map_key=False))
+        except ValueError, SyntaxError, RecursionError, msgpack.UnpackException:
             require(False, "its header cannot be read")
         if content["kind"] != kind:
             raise ModelFileError(f"This is a saved {content['kind']} model, not a {kind} one.")
@@ -165,7 +164,7 @@ def _encode(kind: str, state: State) -> list[Any]:
         blocks.append(bytes(_padding(value.nbytes)))
         return {_ARRAY: [value.dtype.str, list(value.shape), start, start + value.nbytes]}
 
-    header = srsly.msgpack_dumps({"kind": kind, "state": set_aside(state)})
+    header = msgpack.packb({"kind": kind, "state": set_aside(state)})
     body = [header, bytes(_padding(_PREAMBLE.size + len(header))), *blocks]
     checksum = 0
     for block in body:

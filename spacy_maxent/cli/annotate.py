@@ -11,6 +11,8 @@ from typing import Any
 
 from .options import add_cluster_options, add_reader_options, add_settings_option, reader_options
 from .terminal import table
+lazy from ..corpora import Cluster, Filter, annotate
+lazy from ..workflows.pipelines import load_pipeline
 
 _LIMITS = {
     "min_perplexity": (float, "X", "reject lower perplexities, as of boilerplate"),
@@ -49,9 +51,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
-    from ..corpora import Cluster, Filter, annotate
-    from ..workflows.pipelines import load_pipeline
-
     keep = Filter(**{field.name: getattr(args, field.name) for field in dataclasses.fields(Filter)})
     summary = annotate(
         load_pipeline(args.model, dict(args.set)),

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..report.wording import listed
 from .options import add_reader_options, reader_options
+lazy from ..workflows import convert
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,8 +23,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
-    from ..workflows import convert
-
     return convert(
         args.input,
         args.output,

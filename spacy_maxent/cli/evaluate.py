@@ -7,6 +7,7 @@ from typing import Any
 from .options import add_model_arguments, add_reader_options, reader_options
 from .results import add_file_options, check_files, write_files
 from .scores import describe_scores
+lazy from ..workflows import evaluate, load_pipeline
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,8 +18,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
-    from ..workflows import evaluate, load_pipeline
-
     check_files(args, args.data)
     nlp = load_pipeline(args.model)
     result = evaluate(nlp, args.data, components=args.component, **reader_options(args))

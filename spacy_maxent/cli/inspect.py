@@ -8,6 +8,7 @@ from ..report.wording import comparison, description
 from .options import add_model_arguments
 from .results import add_file_options, check_files, write_files
 from .terminal import table
+lazy from ..workflows import inspect, load_pipeline
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,8 +20,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
-    from ..workflows import inspect, load_pipeline
-
     check_files(args)
     result = inspect(load_pipeline(args.model), components=args.component, top=args.top)
     write_files(args, result, f"Contents of {args.model}")

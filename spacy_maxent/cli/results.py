@@ -6,6 +6,10 @@ import math
 from pathlib import Path
 from typing import Any
 
+lazy from ..corpora.outputs import check_outputs, open_output
+lazy from ..formats import Source
+lazy from ..report import write_report
+
 
 def add_file_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--report", metavar="FILE.html", help="also write the result as a page")
@@ -14,9 +18,6 @@ def add_file_options(parser: argparse.ArgumentParser) -> None:
 
 def check_files(args: argparse.Namespace, *inputs: str | None) -> None:
     """Refuse, before any work, a file that cannot be written or that looks like someone's data."""
-    from ..corpora.outputs import check_outputs
-    from ..formats import Source
-
     sources = [Source(path, "") for path in inputs if path]
     for name, suffixes in (args.report, (".html", ".htm")), (args.metrics, (".json",)):
         if name is not None:
@@ -28,9 +29,6 @@ def check_files(args: argparse.Namespace, *inputs: str | None) -> None:
 
 
 def write_files(args: argparse.Namespace, result: dict[str, Any], title: str) -> None:
-    from ..corpora.outputs import open_output
-    from ..report import write_report
-
     if args.report:
         write_report(result, args.report, title)
     if args.metrics:

@@ -7,6 +7,8 @@ from typing import Any
 from .options import add_cluster_options, add_reader_options, add_settings_option, reader_options
 from .results import add_file_options, check_files, write_files
 from .scores import describe_scores
+lazy from ..corpora import Cluster
+lazy from ..workflows import train
 
 TASKS = ("sentencizer", "textcat", "lm", "tagger", "ner")
 
@@ -36,9 +38,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
-    from ..corpora import Cluster
-    from ..workflows import train
-
     check_files(args, args.data, args.dev)
     result = train(
         args.task,

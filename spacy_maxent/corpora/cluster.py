@@ -41,7 +41,7 @@ class Cluster:
         if self.scheduler is not None and self.jobs > 1:
             raise ValueError("Set either `jobs` or `scheduler`. Dask has its own workers.")
 
-    def map(self, nlp: Language, job: Job, batches: Iterable[bytes]) -> Generator[Any, None, None]:
+    def map(self, nlp: Language, job: Job, batches: Iterable[bytes]) -> Generator[Any]:
         """The job's result for each batch, in order. Only a few batches are read ahead."""
         if self.scheduler is not None:
             pool = _dask_pool(self.scheduler, nlp, job)

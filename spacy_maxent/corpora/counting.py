@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -12,17 +12,15 @@ from spacy.tokens import Doc
 from ..formats import Record, make_docs
 from .cluster import Cluster
 from .worker import pack
-
-if TYPE_CHECKING:
-    from ..pipeline.ngram_lm import NgramLM
+lazy from ..pipeline.ngram_lm import NgramLM
 
 # Each batch returns a vocabulary of its own to be merged, so larger ones cost less.
 _BATCH_SCALE = 4
 
 
 def fit_language_model(
-    lm: "NgramLM", items: Iterable[Record] | Iterable[str], cluster: Cluster | None = None
-) -> "NgramLM":
+    lm: NgramLM, items: Iterable[Record] | Iterable[str], cluster: Cluster | None = None
+) -> NgramLM:
     """Train as `lm.fit` does on the Docs of records, or as `lm.fit_lines` does on strings."""
     name = next((name for name, component in lm.nlp.components if component is lm), None)
     if name is None:

@@ -18,7 +18,7 @@ _LASTING_BYTES = 64 << 20
 Job = Callable[[Language, list[Any]], Any]
 
 
-def pack(items: Iterable[Any], scale: int = 1) -> Generator[bytes, None, None]:
+def pack(items: Iterable[Any], scale: int = 1) -> Generator[bytes]:
     """Consecutive items in pickled batches, cut by their whole size and not just their text's."""
     batch: list[bytes] = []
     size = 0

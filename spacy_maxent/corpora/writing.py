@@ -1,22 +1,28 @@
 """Rows as the bytes of a file. Batches are encoded apart, and their bytes can simply be joined."""
 
 import csv
-import gzip
 import io
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from compression import bz2, gzip, lzma, zstd
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
-
-from smart_open.compression import compression_wrapper, get_supported_extensions
 
 from ..settings import check_choice
 
 OUTPUT_FORMATS = ("jsonl", "csv", "tsv", "lines")
 _SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".csv": "csv"}
 _SUFFIXES |= {".tsv": "tsv", ".tab": "tsv", ".txt": "lines"}
+_COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
+    "": bytes,
+    ".gz": partial(gzip.compress, compresslevel=6, mtime=0),  # no date: equal runs, equal files
+    ".bz2": bz2.compress,
+    ".xz": lzma.compress,
+    ".zst": zstd.compress,
+}
 
 _FORMULA = re.compile(r"[\t\r\n]|[\s\0\ufeff]*[-=+@＝＋－＠]")
 _NUMBER = re.compile(r" *[-+][0-9.,]*[0-9](?:[eE][-+]?[0-9]+)?%? *")
@@ -35,25 +41,17 @@ class Writer:
     columns: tuple[str, ...] = ()  # of a table
 
     @classmethod
-    def for_output(cls, name: str, format: str | None) -> "Writer":
+    def for_output(cls, name: str, format: str | None) -> Writer:
         """The writer that a file's suffixes call for, unless `format` is given."""
         path = Path(name.lower())
-        compression = path.suffix if path.suffix in get_supported_extensions() else ""
+        compression = path.suffix if path.suffix in _COMPRESSORS else ""
         format = format or _SUFFIXES.get(Path(path.stem if compression else path).suffix)
         if format is None:
             raise ValueError(
                 f"The format of {name} is unknown. End its name with .jsonl, .csv, .tsv or .txt, "
                 "or set `output_format`."
             )
-        writer = cls(check_choice("output_format", format, OUTPUT_FORMATS), compression)
-        try:
-            writer.empty_file()
-        except ImportError as error:
-            raise ValueError(
-                f"{name} cannot be written: {compression} needs another package ({error}). "
-                "Use .gz, .bz2 or .xz."
-            ) from None
-        return writer
+        return cls(check_choice("output_format", format, OUTPUT_FORMATS), compression)
 
     @property
     def is_table(self) -> bool:
@@ -92,20 +90,7 @@ class Writer:
 
     def _compressed(self, text: str) -> bytes:
         # Half a character, which JSON input can hold, goes back to the escape that it was.
-        data = text.encode("utf-8", "backslashreplace")
-        if self.compression == ".gz":
-            return gzip.compress(data, 6, mtime=0)  # with no date, equal runs give equal files
-        if not self.compression:
-            return data
-        buffer = _KeptBuffer()
-        with compression_wrapper(buffer, "wb", self.compression) as stream:
-            stream.write(data)
-        return buffer.getvalue()
-
-
-class _KeptBuffer(io.BytesIO):
-    def close(self) -> None:
-        """Some releases of smart_open close the file under a compressor."""
+        return _COMPRESSORS[self.compression](text.encode("utf-8", "backslashreplace"))
 
 
 def as_text(value: Any) -> str:

@@ -5,6 +5,8 @@ from typing import Any
 
 from spacy.language import Language
 
+lazy from ..pipeline.ner import MaxentEntityRecognizer
+
 
 @Language.factory(
     "maxent_ner",
@@ -30,6 +32,4 @@ def make_ner(
     scorer: Callable[..., Any] | None,
 ) -> Any:
     settings = dict(locals())
-    from ..pipeline.ner import MaxentEntityRecognizer
-
     return MaxentEntityRecognizer(**settings)

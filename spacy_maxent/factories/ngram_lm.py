@@ -7,6 +7,10 @@ from spacy.language import Language
 from spacy.training import Example
 from spacy.util import registry
 
+lazy from ..ngram.methods import METHODS
+lazy from ..pipeline.lm_scores import corpus_scores
+lazy from ..pipeline.ngram_lm import NgramLM
+
 
 @Language.factory(
     "ngram_lm",
@@ -46,8 +50,6 @@ def make_ngram_lm(
     prefix: str,
     scorer: Callable | None,
 ) -> Any:
-    from ..pipeline.ngram_lm import NgramLM
-
     return NgramLM(
         nlp, name, order=order, smoothing=smoothing, attr=attr, unit=unit, min_count=min_count,
         max_words=max_words, prune=prune, prefix=prefix, scorer=scorer,
@@ -56,8 +58,6 @@ def make_ngram_lm(
 
 def score_ngram_lm(examples: Iterable[Example], *, prefix: str = "", **_: Any) -> dict[str, Any]:
     """The perplexity and unknown-word rate of all the predicted Docs as one text."""
-    from ..pipeline.lm_scores import corpus_scores
-
     return corpus_scores((example.predicted for example in examples), prefix)
 
 
@@ -68,8 +68,6 @@ def make_ngram_lm_scorer() -> Callable:
 
 def _smoothing(name: str, **settings: Any) -> Any:
     """A setting of None keeps the method's default, so that each default is written once."""
-    from ..ngram.methods import METHODS
-
     return METHODS[name](**{key: value for key, value in settings.items() if value is not None})
 
 

@@ -9,6 +9,8 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import registry
 
+lazy from ..formats import read_docs
+
 
 @registry.readers("spacy_maxent.Corpus.v1")
 def create_corpus(
@@ -32,8 +34,6 @@ def create_corpus(
     arguments: dict[str, Any] = dict(locals())
 
     def read_examples(nlp: Language) -> Iterator[Example]:
-        from ..formats import read_docs
-
         if path is None:
             raise ValueError("The corpus has no `path`. Set it, for example with --paths.train.")
         for reference in read_docs(nlp, **arguments):

@@ -5,6 +5,8 @@ from typing import Any
 
 from spacy.language import Language
 
+lazy from ..pipeline.sentencizer import MaxentSentencizer
+
 
 @Language.factory(
     "maxent_sentencizer",
@@ -42,6 +44,4 @@ def make_sentencizer(
     scorer: Callable[..., Any] | None,
 ) -> Any:
     settings = dict(locals())
-    from ..pipeline.sentencizer import MaxentSentencizer
-
     return MaxentSentencizer(**settings)

@@ -8,6 +8,8 @@ from spacy.scorer import Scorer
 from spacy.training import Example
 from spacy.util import registry
 
+lazy from ..pipeline.tagger import MaxentTagger
+
 
 @Language.factory(
     "maxent_tagger",
@@ -35,8 +37,6 @@ def make_tagger(
     scorer: Callable[..., Any] | None,
 ) -> Any:
     settings = dict(locals())
-    from ..pipeline.tagger import MaxentTagger
-
     return MaxentTagger(**settings)
 
 

@@ -7,6 +7,9 @@ from spacy.language import Language
 from spacy.training import Example
 from spacy.util import registry
 
+lazy from ..pipeline.textcat import MaxentTextcat
+lazy from ..textcat.scoring import score_cats
+
 _UNWEIGHTED = ["score_desc", "accuracy", "macro_auc", "f_per_type"] + [
     f"{mean}_{measure}" for mean in ("micro", "macro") for measure in "prf"
 ]
@@ -57,14 +60,10 @@ def make_textcat(
     scorer: Callable[..., Any] | None,
 ) -> Any:
     settings = dict(locals())
-    from ..pipeline.textcat import MaxentTextcat
-
     return MaxentTextcat(**settings)
 
 
 def score_textcat(examples: Iterable[Example], **options: Any) -> dict[str, Any]:
-    from ..textcat.scoring import score_cats
-
     return score_cats(examples, **options)
 
 

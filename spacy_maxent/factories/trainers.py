@@ -8,10 +8,10 @@ from typing import Any
 
 from spacy import registry
 
+lazy from ..loglinear import get_trainer
+
 
 def _make(name: str, **settings: Any) -> Any:
-    from ..loglinear import get_trainer
-
     return get_trainer(name, **{key: value for key, value in settings.items() if value is not None})
 
 

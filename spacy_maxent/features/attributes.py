@@ -2,11 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
 import catalogue
-
-TextFunction = TypeVar("TextFunction", bound=Callable[[str], str])
 
 # The columns of a Doc that an attribute can read. All but ORTH and NORM need an earlier component.
 SOURCES = ("ORTH", "NORM", "LEMMA", "POS", "TAG", "MORPH", "DEP", "ENT_TYPE")
@@ -24,7 +21,9 @@ class Attribute:
 _registry = catalogue.create("spacy_maxent", "attributes", entry_points=True)
 
 
-def token_attribute(name: str, *, source: str = "ORTH") -> Callable[[TextFunction], TextFunction]:
+def token_attribute[TextFunction: Callable[[str], str]](
+    name: str, *, source: str = "ORTH"
+) -> Callable[[TextFunction], TextFunction]:
     """Register a function from a token's text (or its `source` column) to a string."""
     if not name.isidentifier() or name.lower() in _built_in():
         raise ValueError(f"Name the attribute with a new identifier, such as 'stem', not {name!r}.")

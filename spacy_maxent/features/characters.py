@@ -118,7 +118,7 @@ class CharacterSpace:
         )
         return f"chars({self.parsed[template - 1].attribute.name})={''.join(characters)}"
 
-    def keep(self, features: np.ndarray) -> "CharacterSpace":
+    def keep(self, features: np.ndarray) -> CharacterSpace:
         """A fixed space of these features (ids or a mask), numbered anew in that order."""
         return CharacterSpace(self.templates, self.index.features[features])
 
@@ -126,7 +126,7 @@ class CharacterSpace:
         return {"templates": self.templates, "features": self.index.features}
 
     @classmethod
-    def from_state(cls, state: State) -> "CharacterSpace":
+    def from_state(cls, state: State) -> CharacterSpace:
         empty = cls(checked_strings(state, "templates"))
         shape, codes = (None, 2 + empty.longest), (0, FIRST_VALUE + _CODE_POINTS)
         features = checked_array(state, "features", np.int32, shape, codes)

@@ -134,7 +134,7 @@ class FeatureSpace:
             for slot, value in zip(self.index.templates[template], values, strict=False)
         )
 
-    def keep(self, features: np.ndarray) -> "FeatureSpace":
+    def keep(self, features: np.ndarray) -> FeatureSpace:
         """A fixed space of these features (ids or a mask), numbered anew in that order."""
         kept = self.index.features[features]
         slots = self.index.joined[kept[:, 0]]  # (features, width)
@@ -157,7 +157,7 @@ class FeatureSpace:
         }
 
     @classmethod
-    def from_state(cls, state: State, context: Context | None = None) -> "FeatureSpace":
+    def from_state(cls, state: State, context: Context | None = None) -> FeatureSpace:
         templates = checked_strings(state, "templates")
         require(templates, "it has no templates")
         for name in state["values"]:

@@ -47,7 +47,7 @@ class Columns:
         elif len(self.label) == 1 and _simplified(self.label[0]) in _PLURAL_NAMES:
             self.separator = LABEL_SEPARATORS
 
-    def follow(self, first: "Columns") -> None:
+    def follow(self, first: Columns) -> None:
         """Keep to a file's first row: where its keys are missing, others do not stand in."""
         if list(map(_simplified, self.text)) != list(map(_simplified, first.text)):
             raise ValueError(

@@ -15,7 +15,7 @@ def read_docbin(source: Source, options: Options, vocab: Vocab | None = None) ->
         data = file.read()
     try:
         docs = DocBin(store_user_data=True).from_bytes(data)
-    except (ValueError, LookupError, TypeError, AssertionError, zlib.error):
+    except ValueError, LookupError, TypeError, AssertionError, zlib.error:
         raise fault(source.path, 0, "it is not a whole .spacy file. Convert it again.") from None
     for number, doc in enumerate(docs.get_docs(Vocab() if vocab is None else vocab), 1):
         record = _record(doc, source.path, number)

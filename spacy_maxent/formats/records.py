@@ -93,7 +93,7 @@ class Options:
         if self.encoding is not None:
             try:
                 "".encode(codecs.lookup(self.encoding).name)
-            except (LookupError, TypeError):
+            except LookupError, TypeError:
                 raise ValueError(
                     f"Set `encoding` to a name such as utf-8 or cp1251, not {self.encoding!r}."
                 ) from None

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from scipy.sparse import csr_array, hstack
 
 from ..compiled import map_threads
 from . import products
@@ -40,14 +41,14 @@ class Design(ABC):
         """The pairs whose feature occurs in an event with a positive target [events, labels]."""
 
     @abstractmethod
-    def mapped(self, function: Callable[[Array], Array]) -> "Design":
+    def mapped(self, function: Callable[[Array], Array]) -> Design:
         """The design with `function`, which must keep 0 and 1, applied to the stored values."""
 
     @abstractmethod
     def has_negatives(self) -> bool: ...
 
     @abstractmethod
-    def explicit(self) -> "SparseDesign":
+    def explicit(self) -> SparseDesign:
         """The same matrix with every entry written out."""
 
 
@@ -80,7 +81,7 @@ class SparseDesign(Design):
             )
 
     @classmethod
-    def from_table(cls, ids: Array, n_features: int) -> "SparseDesign":
+    def from_table(cls, ids: Array, n_features: int) -> SparseDesign:
         """From binary features as an [events, templates] table, where a negative id is none."""
         present = ids >= 0
         starts = np.concatenate([[0], np.cumsum(np.count_nonzero(present, axis=1))])
@@ -88,7 +89,7 @@ class SparseDesign(Design):
         return cls(starts, kept, n_features=n_features)
 
     @classmethod
-    def from_matrix(cls, matrix: Any) -> "SparseDesign":
+    def from_matrix(cls, matrix: Any) -> SparseDesign:
         """From a SciPy sparse matrix or a dense [events, features] array."""
         if hasattr(matrix, "tocsr"):
             rows = matrix.tocsr()
@@ -100,14 +101,14 @@ class SparseDesign(Design):
         starts = np.searchsorted(events, np.arange(len(dense) + 1))
         return cls(starts, ids, dense[events, ids], n_features=dense.shape[1])
 
-    def take(self, events: Array) -> "SparseDesign":
+    def take(self, events: Array) -> SparseDesign:
         """The rows at these indices, or where this mask is true."""
         starts, entries = take_ranges(self.starts, events)
         values = self.values[entries] if self.values.size else None
         return SparseDesign(starts, self.ids[entries], values, n_features=self.n_features)
 
     @cached_property
-    def transposed(self) -> "SparseDesign":
+    def transposed(self) -> SparseDesign:
         """The same matrix by columns, so that each feature's gradient is one thread's sum."""
         starts = np.zeros(self.n_features + 2, np.int64)
         ids, values = np.empty_like(self.ids), np.empty_like(self.values)
@@ -150,7 +151,7 @@ class SparseDesign(Design):
 
         return Pairs.join(map_ranges(find, self.n_features, _TASK_SIZE // n_labels))
 
-    def mapped(self, function: Callable[[Array], Array]) -> "SparseDesign":
+    def mapped(self, function: Callable[[Array], Array]) -> SparseDesign:
         if not self.values.size:
             return self
         mapped = copy.copy(self)
@@ -162,12 +163,10 @@ class SparseDesign(Design):
     def has_negatives(self) -> bool:
         return bool(self.values.min(initial=0) < 0)
 
-    def explicit(self) -> "SparseDesign":
+    def explicit(self) -> SparseDesign:
         return self
 
     def to_scipy(self) -> Any:
-        from scipy.sparse import csr_array
-
         values = self.values if self.values.size else np.ones(self.ids.size, np.float32)
         parts = values, self.ids.view(np.int32), self.starts
         return csr_array(parts, shape=(self.n_events, self.n_features))
@@ -209,7 +208,7 @@ class FactoredDesign(Design):
         self.n_features = direct.n_features + right.n_features
         self._inner_pairs: dict[int, Pairs] = {}
 
-    def take(self, events: Array) -> "FactoredDesign":
+    def take(self, events: Array) -> FactoredDesign:
         """The rows at these indices, or where this mask is true."""
         return FactoredDesign(self.direct.take(events), self.left.take(events), self.right)
 
@@ -232,15 +231,13 @@ class FactoredDesign(Design):
         inner = self._inner_sums(left, targets)
         return Pairs.join([self.direct.seen(targets), self.right.seen(inner)])
 
-    def mapped(self, function: Callable[[Array], Array]) -> "FactoredDesign":
+    def mapped(self, function: Callable[[Array], Array]) -> FactoredDesign:
         return FactoredDesign(*(part.mapped(function) for part in self._parts()))
 
     def has_negatives(self) -> bool:
         return any(part.has_negatives() for part in self._parts())
 
     def explicit(self) -> SparseDesign:
-        from scipy.sparse import hstack
-
         direct, left, right = (part.to_scipy() for part in self._parts())
         return SparseDesign.from_matrix(hstack([direct, left @ right], format="csr"))
 

@@ -42,7 +42,7 @@ class MaxentModel:
         self,
         examples: Iterable[tuple[Any, Iterable[Any], Any]],
         example_weights: Iterable[float] | None = None,
-    ) -> "MaxentModel":
+    ) -> MaxentModel:
         """Learn from (x, candidates, answer), where the answer is the right candidate.
 
         For several right ones, give a list or set of them, or a dict from each to its credit.

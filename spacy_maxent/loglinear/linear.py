@@ -108,7 +108,7 @@ class LinearObjective(Objective):
         """[events, labels] at the point evaluated last; 0 for outcomes that have no weight."""
         return np.minimum(self.expected() / np.maximum(self.shares.astype(self.dtype), 1e-30), 1)
 
-    def with_features(self, design: Design, pairs: Pairs) -> "LinearObjective":
+    def with_features(self, design: Design, pairs: Pairs) -> LinearObjective:
         """The same events and outcomes, described by other features."""
         other = copy.copy(self)
         other.__dict__.pop("_moments", None)

@@ -18,20 +18,20 @@ class Pairs:
     n_labels: int
 
     @classmethod
-    def all(cls, n_features: int, n_labels: int) -> "Pairs":
+    def all(cls, n_features: int, n_labels: int) -> Pairs:
         """Every pair: the weights are a [features, labels] matrix, row by row."""
         starts = np.arange(n_features + 1, dtype=np.int64) * n_labels
         return cls(starts, np.tile(np.arange(n_labels, dtype=np.uint16), n_features), n_labels)
 
     @classmethod
-    def where(cls, mask: Array) -> "Pairs":
+    def where(cls, mask: Array) -> Pairs:
         """The pairs that are true in a [features, labels] matrix."""
         features, labels = np.divmod(np.flatnonzero(mask), mask.shape[1])
         starts = np.concatenate([[0], np.cumsum(np.bincount(features, minlength=len(mask)))])
         return cls(starts, labels.astype(np.uint16), mask.shape[1])
 
     @classmethod
-    def join(cls, parts: list["Pairs"]) -> "Pairs":
+    def join(cls, parts: list[Pairs]) -> Pairs:
         """The features of all parts, one after another."""
         counts = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
         labels = np.concatenate([part.labels for part in parts])
@@ -44,11 +44,11 @@ class Pairs:
     def __len__(self) -> int:
         return int(self.starts[-1] - self.starts[0])
 
-    def part(self, start: int, stop: int) -> "Pairs":
+    def part(self, start: int, stop: int) -> Pairs:
         """A range of the features, which still points into the whole array of weights."""
         return Pairs(self.starts[start : stop + 1], self.labels, self.n_labels)
 
-    def filled(self) -> "Pairs":
+    def filled(self) -> Pairs:
         """These pairs, and every label for the features that have several, and a quarter of all.
 
         Those features are the frequent ones. Whole rows let them speak against a label too, and
@@ -63,7 +63,7 @@ class Pairs:
         labels[~in_full] = self.labels[np.repeat(~is_full, counts)]
         return Pairs(np.concatenate([[0], np.cumsum(new_counts)]), labels, self.n_labels)
 
-    def take(self, features: Array) -> "Pairs":
+    def take(self, features: Array) -> Pairs:
         """The pairs of these features, in this order."""
         starts, entries = take_ranges(self.starts, features)
         return Pairs(starts, self.labels[entries], self.n_labels)

@@ -1,7 +1,7 @@
 """Arithmetic on long vectors whose result does not depend on threads, as that of BLAS does."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -9,13 +9,12 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from ..compiled import map_threads, vector_kernel
 
 Array = NDArray[Any]
-Result = TypeVar("Result")
 
 # Entries of a vector in one task: enough to pay for handing it to a thread.
 VECTOR_TASK = 2**19
 
 
-def map_ranges(
+def map_ranges[Result](
     function: Callable[[int, int], Result], size: int, chunk: int = VECTOR_TASK
 ) -> list[Result]:
     """Call `function(start, stop)` on threads, for equal parts of `range(size)` near `chunk`."""

@@ -14,6 +14,9 @@ from .maxent import MaxEntModel
 from .maxent_features import context_keys, templates
 from .model import Model
 from .smoothing import Smoothing
+lazy from ..loglinear import get_trainer
+lazy from .maxent_objective import ChoiceObjective
+lazy from .word_classes import induce_classes
 
 _OWN_VARIANCE = 2.0
 # With no classes to share the evidence, fewer features must each carry more of it.
@@ -38,14 +41,9 @@ class MaxEnt(Smoothing):
             self._trainer()
 
     def _trainer(self) -> Any:
-        from ..loglinear import get_trainer
-
         return get_trainer(self.trainer)
 
     def estimate(self, corpus: Corpus, order: int, prune: Sequence[int] = ()) -> Model:
-        from .maxent_objective import ChoiceObjective
-        from .word_classes import induce_classes
-
         classes = induce_classes(corpus, self.classes)
         count = classes.max() + 1
         chosen = templates(order, self.skip, count > 1)

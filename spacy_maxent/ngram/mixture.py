@@ -29,7 +29,7 @@ class Mixture(Model):
         self._sharing = [np.count_nonzero(ids == UNKNOWN) for ids in self._part_ids]
 
     @classmethod
-    def even(cls, parts: Sequence[Model]) -> "Mixture":
+    def even(cls, parts: Sequence[Model]) -> Mixture:
         words = list(dict.fromkeys(chain.from_iterable(part.words for part in parts)))
         return cls(words, parts, np.full(len(parts), 1 / len(parts)))
 

@@ -9,7 +9,7 @@ import numpy as np
 from ..storage import State, checked_array, checked_strings, require
 from .corpus import BEGIN, END, MARKERS, NO_HISTORY, UNKNOWN
 
-_KINDS: dict[str, type["Model"]] = {}
+_KINDS: dict[str, type[Model]] = {}
 
 
 class Model:
@@ -44,7 +44,7 @@ class Model:
         raise NotImplementedError
 
     @classmethod
-    def from_parameters(cls, state: State, words: list[str], **shared: Any) -> "Model":
+    def from_parameters(cls, state: State, words: list[str], **shared: Any) -> Model:
         raise NotImplementedError
 
     @cached_property

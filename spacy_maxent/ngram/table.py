@@ -48,7 +48,7 @@ class Table:
         self._offsets = _offsets(sizes)
 
     @classmethod
-    def build(cls, levels: list[Level]) -> "Table":
+    def build(cls, levels: list[Level]) -> Table:
         """Empties `levels` as it goes, to free their memory."""
         sizes = np.array([_slot_count(level) for level in levels], np.int64)
         sizes[0] = len(levels[0].words)
@@ -103,7 +103,7 @@ class Table:
         return {"cells": self.cells, "sizes": self.sizes}
 
     @classmethod
-    def from_state(cls, state: State, word_count: int) -> "Table":
+    def from_state(cls, state: State, word_count: int) -> Table:
         sizes = checked_array(state, "sizes", np.int64, (None,), (0, 2**31 - 1))
         require(1 <= len(sizes) <= MAX_ORDER and sizes[0] == word_count, "the orders are wrong")
         table = cls(checked_array(state, "cells", np.int32, (_offsets(sizes)[-1],)), sizes)

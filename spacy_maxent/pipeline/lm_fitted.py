@@ -31,7 +31,7 @@ class FittedLM:
         }
 
     @classmethod
-    def from_state(cls, state: storage.State) -> "FittedLM":
+    def from_state(cls, state: storage.State) -> FittedLM:
         storage.require(state["unit"] in UNITS, "its unit is unknown")
         if state["percentiles"] is not None:
             storage.require(not np.isnan(state["percentiles"]).any(), "a percentile is missing")

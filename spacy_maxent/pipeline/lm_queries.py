@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 from spacy.tokens import Doc, Span
@@ -17,8 +17,7 @@ from .lm_upstream import as_scored
 from .upstream import shaping_components
 
 # Text, which starts a sentence, or a list of words, in which "<s>" and "</s>" are the markers.
-History: TypeAlias = str | Doc | Span | Sequence[str]
-Candidate = TypeVar("Candidate", str, Doc)
+type History = str | Doc | Span | Sequence[str]
 
 
 class QueryableLM(Component):
@@ -52,7 +51,7 @@ class QueryableLM(Component):
         ]
         return [" " if word == SPACE else word for word in words]
 
-    def rank(
+    def rank[Candidate: (str, Doc)](
         self,
         candidates: Iterable[Candidate],
         channel: Sequence[float] | None = None,

@@ -90,7 +90,7 @@ class MaxentEntityRecognizer(LabellingComponent):
             model.labeller, token, lambda doc, batch: _read_labels([doc], batch, model.ids)
         )
 
-    def fit(self, docs: Iterable[Doc]) -> "MaxentEntityRecognizer":
+    def fit(self, docs: Iterable[Doc]) -> MaxentEntityRecognizer:
         """Train on Docs with entities. Unannotated words are not taken to be outside."""
         seen, gold, batch = self.training_data(docs)
         types = label_strings(gold, ENT_TYPE)

@@ -24,6 +24,9 @@ from .lm_queries import QueryableLM
 from .lm_units import UNITS, StreamReader, Units
 from .lm_upstream import as_scored, has_untrained_network
 from .upstream import shaping_components
+lazy from ..ngram.arpa_reader import read_arpa
+lazy from ..ngram.arpa_writer import write_arpa
+lazy from ..ngram.mixture import Mixture
 
 
 class NgramLM(QueryableLM):
@@ -72,11 +75,11 @@ class NgramLM(QueryableLM):
                     "`prefix` when it is made or loaded, as in config={'prefix': 'general_'}."
                 )
 
-    def fit(self, docs: Iterable[Doc]) -> "NgramLM":
+    def fit(self, docs: Iterable[Doc]) -> NgramLM:
         """Train on Docs, read once and left unchanged. Earlier components cut their sentences."""
         return self.fit_shards([self.encode_docs(docs)])
 
-    def fit_lines(self, lines: Iterable[str]) -> "NgramLM":
+    def fit_lines(self, lines: Iterable[str]) -> NgramLM:
         """Train on one sentence per string, with whitespace between tokens. No Docs are made."""
         return self.fit_shards(map(self.encode_lines, [lines]))
 
@@ -95,7 +98,7 @@ class NgramLM(QueryableLM):
         """As `encode_docs`, for the lines that `fit_lines` takes."""
         return self.units.encode_lines(lines)
 
-    def fit_shards(self, shards: Iterable[Corpus]) -> "NgramLM":
+    def fit_shards(self, shards: Iterable[Corpus]) -> NgramLM:
         """Train on encoded shards. In the text's order, they give the very model of one pass."""
         corpus = merge(shards, self.min_count, self.max_words)
         if not len(corpus.stream):
@@ -156,21 +159,15 @@ class NgramLM(QueryableLM):
 
     def to_arpa(self, path: str | Path) -> None:
         """Write the model for KenLM or SRILM, compressed if the name ends in .gz, .bz2 or .xz."""
-        from ..ngram.arpa_writer import write_arpa
-
         write_arpa(self.fitted_model().ngrams, Path(path))
 
-    def from_arpa(self, path: str | Path) -> "NgramLM":
+    def from_arpa(self, path: str | Path) -> NgramLM:
         """Read a model, whose words are taken to be values of this component's `attr`."""
-        from ..ngram.arpa_reader import read_arpa
-
         self.model = FittedLM(read_arpa(Path(path)), self.units)
         return self
 
-    def mix(self, components: Sequence["NgramLM"], docs: Iterable[Doc]) -> list[float]:
+    def mix(self, components: Sequence[NgramLM], docs: Iterable[Doc]) -> list[float]:
         """Become a mixture of fitted models, and return the weights that were tuned on `docs`."""
-        from ..ngram.mixture import Mixture
-
         parts = [component.fitted_model() for component in components]
         kinds = {(part.units.attribute.name, part.units.unit) for part in parts}
         if len(parts) < 2 or len(kinds) > 1:
@@ -184,7 +181,7 @@ class NgramLM(QueryableLM):
     def restore(self, state: storage.State) -> FittedLM:
         return FittedLM.from_state(state)
 
-    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "NgramLM":
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> NgramLM:
         name = Path(path) / MODEL_FILE
         with name.open("rb") as file:
             super().from_disk(path, exclude=exclude)

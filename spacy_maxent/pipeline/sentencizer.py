@@ -33,6 +33,9 @@ from ..settings import check_bool, check_choice, check_float, check_int, check_s
 from .component import Component, NoLabelsError, batches
 from .extensions import check_prefix, register_getter, storage_key
 from .upstream import bare_copy, with_predictions
+lazy from ..loglinear import get_trainer
+lazy from ..report import explanation_html
+lazy from ..sentences import training
 
 BUNDLED = Path(__file__).parent.parent / "models"
 # What a Doc keeps of each token. The low bits of its ORTH show when it has been retokenized.
@@ -55,8 +58,6 @@ class BoundaryExplanation:
     features: list[tuple[str, float]]
 
     def _repr_html_(self) -> str:
-        from ..report import explanation_html
-
         return explanation_html(self)
 
 
@@ -83,8 +84,6 @@ class MaxentSentencizer(Component):
         l1: float,
         scorer: Callable[..., Any] | None,
     ) -> None:
-        from ..loglinear import get_trainer
-
         super().__init__(nlp, name, scorer)
         self.threshold = check_float("threshold", threshold, 0, 1)
         self.newlines = check_choice("newlines", newlines, ("auto", "always", "never"))
@@ -136,10 +135,8 @@ class MaxentSentencizer(Component):
             return BoundaryExplanation(token.text, probability, "model", features)
         return BoundaryExplanation(token.text, probability, reason, [])
 
-    def fit(self, docs: Iterable[Doc], *, adapt: bool | None = None) -> "MaxentSentencizer":
+    def fit(self, docs: Iterable[Doc], *, adapt: bool | None = None) -> MaxentSentencizer:
         """Train on Docs with sentence starts. With `adapt`, correct the present model instead."""
-        from ..sentences import training
-
         earlier = self.earlier_components() if self._sources.annotations else []
         pairs = (
             with_predictions(docs, earlier)

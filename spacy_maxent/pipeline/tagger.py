@@ -102,7 +102,7 @@ class MaxentTagger(LabellingComponent):
             lambda doc, batch: _read_labels([doc], batch, name, model.ids[name]),
         )
 
-    def fit(self, docs: Iterable[Doc]) -> "MaxentTagger":
+    def fit(self, docs: Iterable[Doc]) -> MaxentTagger:
         """Train on Docs with tags, parts of speech or both. Words with neither teach nothing."""
         seen, gold, batch = self.training_data(docs)
         labellers = {}

@@ -22,6 +22,9 @@ from ..textcat.scores import probabilities
 from .component import Component, NoLabelsError, batches
 from .extensions import check_prefix, register_getter, storage_key
 from .textcat_data import Upstream, weighted
+lazy from ..loglinear import get_trainer
+lazy from ..textcat.examples import ExampleReader
+lazy from ..textcat.training import Settings, train
 
 _SPANS_AT_ONCE = 256
 # Calibration rescales the weights, so held-out accuracy stops rising long before the optimum.
@@ -55,8 +58,6 @@ class MaxentTextcat(Component):
         prefix: str,
         scorer: Callable[..., Any] | None,
     ) -> None:
-        from ..loglinear import get_trainer
-
         super().__init__(nlp, name, scorer)
         self.multilabel = check_bool("multilabel", multilabel)
         self.templates = expand_presets(templates, PRESETS)
@@ -151,13 +152,8 @@ class MaxentTextcat(Component):
         """The names and weights of the features that speak most for `label`."""
         return top_features(self.fitted_model(), self._label_number(label), check_int("n", n, 0))
 
-    def fit(
-        self, docs: Iterable[Doc], *, weights: Iterable[float] | None = None
-    ) -> "MaxentTextcat":
+    def fit(self, docs: Iterable[Doc], *, weights: Iterable[float] | None = None) -> MaxentTextcat:
         """Train on Docs with `cats`. `weights` has a number for each Doc, of how much it counts."""
-        from ..textcat.examples import ExampleReader
-        from ..textcat.training import Settings, train
-
         features = TextFeatures.growing(self.templates, self.values)
         reader = ExampleReader(features, self.multilabel, self.doc_features)
         upstream = self._upstream(self._initializing)

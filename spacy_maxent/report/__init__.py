@@ -8,14 +8,17 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+lazy import jinja2
+
 from .. import __version__
 from . import wording
+lazy from ..storage import replacing
+lazy from . import charts, shading
+lazy from .explanations import as_view
 
 
 def write_report(result: dict[str, Any], path: str | Path, title: str = "Report") -> None:
     """Save the result of `workflows.evaluate`, `train` or `inspect` as one page."""
-    from ..storage import replacing
-
     page = render_report(result, title)
     with replacing(Path(path).resolve()) as temporary:
         temporary.write_text(page, "utf-8", "backslashreplace")
@@ -27,17 +30,11 @@ def render_report(result: dict[str, Any], title: str = "Report") -> str:
 
 def explanation_html(explanation: Any) -> str:
     """What any component's `explain` returns, as a fragment for `_repr_html_`."""
-    from .explanations import as_view
-
     return _template("explanation.html").render(as_view(explanation))
 
 
 @cache
 def _template(name: str) -> Any:
-    import jinja2
-
-    from . import charts, shading
-
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,

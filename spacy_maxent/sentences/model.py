@@ -74,7 +74,7 @@ class SentenceModel:
         }
 
     @classmethod
-    def from_state(cls, state: State, abbreviations: Mapping[str, str]) -> "SentenceModel":
+    def from_state(cls, state: State, abbreviations: Mapping[str, str]) -> SentenceModel:
         classes = WordClasses.from_state(state["classes"], abbreviations)
         space = FeatureSpace.from_state(state["space"], sentence_context(classes))
         weights = np.append(checked_array(state, "weights", np.float32, (len(space),)), 0)

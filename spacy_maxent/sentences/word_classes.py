@@ -130,7 +130,7 @@ class WordClasses:
         }
 
     @classmethod
-    def from_state(cls, state: State, extra: Mapping[str, str]) -> "WordClasses":
+    def from_state(cls, state: State, extra: Mapping[str, str]) -> WordClasses:
         entries, groups, words = (
             checked_strings(state, name) for name in ("abbreviations", "groups", "words")
         )

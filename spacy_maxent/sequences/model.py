@@ -11,6 +11,7 @@ from ..loglinear import LinearModel, Pairs, SparseDesign
 from ..storage import State, checked_array, checked_strings, require
 from .viterbi import Limits, Transitions, best_path
 from .words import ANY_LABEL, PREVIOUS, Batch, Tables, sequence_context
+lazy from ..report import explanation_html
 
 MAX_LABELS = 2000
 # The label of a word that has none.
@@ -36,8 +37,6 @@ class LabelExplanation:
     features: list[tuple[str, float]]
 
     def _repr_html_(self) -> str:
-        from ..report import explanation_html
-
         return explanation_html(self)
 
 
@@ -121,7 +120,7 @@ class Labeller:
         }
 
     @classmethod
-    def from_state(cls, state: State) -> "Labeller":
+    def from_state(cls, state: State) -> Labeller:
         labels = checked_strings(state, "labels")
         size = len(labels)
         require(0 < size == len(set(labels) - {""}) <= MAX_LABELS, "its labels are invalid")

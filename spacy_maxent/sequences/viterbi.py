@@ -26,7 +26,7 @@ class Transitions(NamedTuple):
     spreads: np.ndarray  # float64 (rows): the largest factor over the smallest, 1 included
 
     @classmethod
-    def of(cls, linear: LinearModel, keys: np.ndarray) -> "Transitions":
+    def of(cls, linear: LinearModel, keys: np.ndarray) -> Transitions:
         """From a model's last rows, whose rising `keys` are feature * (labels + 1) + previous."""
         pairs = linear.pairs
         n_features = pairs.n_features - len(keys)

@@ -89,7 +89,7 @@ class Layout:
         filled = (factors[factors > 0] for factors in self._factors)
         return [float(np.median(factors)) if len(factors) else 1.0 for factors in filled]
 
-    def spread(self, weights: np.ndarray, other: "Layout") -> np.ndarray:
+    def spread(self, weights: np.ndarray, other: Layout) -> np.ndarray:
         """A trainer's weights for `other`, whose texts are some of these, as a start for these."""
         own, theirs = (
             layout.owners * np.int64(self.pairs.n_labels) + layout.pairs.labels

@@ -30,19 +30,19 @@ class Block:
     unknown: np.ndarray
 
     @classmethod
-    def join(cls, parts: list[Bags], n_features: int) -> "Block":
+    def join(cls, parts: list[Bags], n_features: int) -> Block:
         starts = np.concatenate([[0], *(np.diff(bags.starts) for bags in parts)]).cumsum()
         _, ids, values, unknown = zip(*parts, strict=True)
         starts = starts.astype(np.int32 if starts[-1] < 2**31 else np.int64)
         arrays = np.concatenate(values), np.concatenate(ids), starts
         return cls(csr_array(arrays, (len(starts) - 1, n_features)), np.concatenate(unknown))
 
-    def take(self, rows: np.ndarray) -> "Block":
+    def take(self, rows: np.ndarray) -> Block:
         return (
             self if len(rows) == len(self.unknown) else Block(self.matrix[rows], self.unknown[rows])
         )
 
-    def keep(self, mask: np.ndarray) -> "Block":
+    def keep(self, mask: np.ndarray) -> Block:
         dropped = with_values(self.matrix, self.matrix.data**2) @ (~mask).astype(np.float32)
         return Block(self.matrix[:, np.flatnonzero(mask)], self.unknown + dropped)
 
@@ -74,7 +74,7 @@ class Examples:
         of_words, of_types = (texts @ presence(block.matrix) for block in (self.words, self.types))
         return np.concatenate([of_words, of_types @ presence(self.characters.matrix)]) > 1
 
-    def keep(self, mask: np.ndarray) -> "Examples":
+    def keep(self, mask: np.ndarray) -> Examples:
         """With only the n-grams that are true in `mask`, in a fixed space."""
         words, characters = np.split(mask, [len(self.features.words)])
         return replace(

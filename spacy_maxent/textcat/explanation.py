@@ -9,6 +9,7 @@ from .bags import count
 from .features import DocFeatures
 from .model import TextcatModel
 from .scores import probabilities
+lazy from ..report import explanation_html
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,6 @@ class Explanation:
     start_char: int
 
     def _repr_html_(self) -> str:
-        from ..report import explanation_html
-
         return explanation_html(self)
 
 

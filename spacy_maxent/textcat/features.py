@@ -37,7 +37,7 @@ class TextFeatures:
     values: str
 
     @classmethod
-    def growing(cls, templates: Sequence[str], values: str) -> "TextFeatures":
+    def growing(cls, templates: Sequence[str], values: str) -> TextFeatures:
         of_characters = list(filter(is_character_template, templates))
         of_words = [text for text in templates if text not in of_characters]
         # With no template of its own, the word space stays empty and only reads the Docs.
@@ -80,7 +80,7 @@ class TextFeatures:
             return self.words.name(feature)
         return self.characters.name(feature - len(self.words))
 
-    def keep(self, mask: np.ndarray) -> "TextFeatures":
+    def keep(self, mask: np.ndarray) -> TextFeatures:
         """The fixed space of the features that are true in `mask`."""
         words, characters = np.split(mask, [len(self.words)])
         return TextFeatures(self.words.keep(words), self.characters.keep(characters), self.values)
@@ -90,7 +90,7 @@ class TextFeatures:
         return spaces | {"values": self.values}
 
     @classmethod
-    def from_state(cls, state: State) -> "TextFeatures":
+    def from_state(cls, state: State) -> TextFeatures:
         require(state["values"] in VALUES, "its kind of feature values is unknown")
         words = FeatureSpace.from_state(state["words"])
         return cls(words, CharacterSpace.from_state(state["characters"]), state["values"])

@@ -124,7 +124,7 @@ class TextcatModel:
         }
 
     @classmethod
-    def from_state(cls, state: State) -> "TextcatModel":
+    def from_state(cls, state: State) -> TextcatModel:
         labels, names = checked_strings(state, "labels"), checked_strings(state, "numbers")
         require(0 < len(labels) == len(set(labels)), "its labels are not distinct")
         require(isinstance(state["training"], dict), "its record of training is missing")

@@ -53,7 +53,7 @@ class Weights:
         }
 
     @classmethod
-    def from_state(cls, state: State, n_features: int, n_labels: int) -> "Weights":
+    def from_state(cls, state: State, n_features: int, n_labels: int) -> Weights:
         sizes = checked_array(state, "sizes", np.uint16, (n_features,))
         require(sizes.max(initial=0) <= n_labels, "a feature has too many weights")
         starts = np.append(0, sizes.cumsum(dtype=np.int64))

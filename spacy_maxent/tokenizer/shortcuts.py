@@ -7,15 +7,12 @@ are left out. Whatever is not understood here is kept, which costs time but chan
 
 import importlib
 import re
-import sys
 from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
 
-_parser = importlib.import_module("re._parser" if sys.version_info >= (3, 11) else "sre_parse")
-_compiler = importlib.import_module(
-    "re._compiler" if sys.version_info >= (3, 11) else "sre_compile"
-)
+_parser = importlib.import_module("re._parser")
+_compiler = importlib.import_module("re._compiler")
 
 # Ranges of code points, with both ends included. None stands for any character, or for none.
 Ranges = list[tuple[int, int]] | None

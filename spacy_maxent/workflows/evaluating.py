@@ -110,7 +110,7 @@ def _run(nlp: Language, wanted: list[tuple[View, Record]]) -> Iterator[Case]:
             mark_sentence_starts(doc, [start for start, _ in record.sents or ()])
         docs.append(doc)
         golds.append(gold)
-    return map(Case, (record for _, record in wanted), run_pipeline(nlp, docs), golds)
+    return map(Case, (record for _, record in wanted), run_pipeline(nlp, docs), golds, strict=True)
 
 
 def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:

@@ -4,12 +4,10 @@ import hashlib
 import heapq
 import math
 from collections.abc import Iterable, Iterator
-from typing import Generic, TypeVar
 
 from ..formats import Record
 from ..settings import check_float
 
-Item = TypeVar("Item", Record, str)
 _HASHES = 2**64
 
 
@@ -17,7 +15,7 @@ def text_of(item: Record | str) -> str:
     return item if isinstance(item, str) else item.text
 
 
-class HeldOut(Generic[Item]):
+class HeldOut[Item: (Record, str)]:
     """The texts with the lowest hashes: a random sample that is the same on every run.
 
     Copies of a text fall on the same side, so that none is scored after it was learned. The first

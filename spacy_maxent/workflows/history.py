@@ -6,7 +6,8 @@ from typing import Any
 
 from spacy.language import Language
 
-from .held_out import Item, text_of
+from ..formats import Record
+from .held_out import text_of
 
 _KEY = "spacy_maxent_training"
 
@@ -36,7 +37,7 @@ class Fingerprint:
     def __init__(self) -> None:
         self.texts = self.characters = self._checksum = 0
 
-    def reading(self, items: Iterable[Item]) -> Iterator[Item]:
+    def reading[Item: (Record, str)](self, items: Iterable[Item]) -> Iterator[Item]:
         for item in items:
             text = text_of(item)
             self.texts += 1

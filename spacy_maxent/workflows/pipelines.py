@@ -153,7 +153,7 @@ def _saved_components(path: Path) -> list[str]:
         return []
     try:
         return list(load_config(path / "config.cfg", interpolate=False)["nlp"]["pipeline"])
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         raise ValueError(f"{path} has no valid spaCy config.cfg. Name a new folder.") from None
 
 

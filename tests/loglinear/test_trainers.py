@@ -136,16 +136,13 @@ def test_penalties_match_scikit_learn(n_labels, l2, l1):
     else:
         events = MulticlassEvents(design, labels, n_labels, dtype=float)
     weights, report = get_trainer("lbfgs", tolerance=0).fit(events, l2=l2, l1=l1)
-    # Version 1.8 dropped `penalty` for `l1_ratio` alone.
-    kind = {"penalty": "elasticnet"} if LogisticRegression().l1_ratio is None else {}
     peer = LogisticRegression(
-        C=1 / (80 * (l1 + l2)),
+        alpha=80 * (l1 + l2),
         l1_ratio=l1 / (l1 + l2),
         solver="saga",
         tol=1e-10,
         max_iter=50_000,
         random_state=0,
-        **kind,
     ).fit(matrix, labels)
     theirs = np.concatenate([peer.coef_.T.ravel(), peer.intercept_])
     start = get_trainer("lbfgs").fit(events, l2=l2, l1=l1, start=theirs).report.objectives[0]

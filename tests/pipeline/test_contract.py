@@ -173,7 +173,7 @@ def test_every_route_gives_the_same_answers(tmp_path):
     assert annotate(pickle.loads(pickle.dumps(nlp))) == expected
 
 
-@pytest.mark.parametrize("method", {"fork", "spawn"} & set(multiprocessing.get_all_start_methods()))
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
 def test_two_processes(method, monkeypatch, tmp_path):
     monkeypatch.setattr(spacy.language, "mp", multiprocessing.get_context(method))
     fitted(*FACTORIES).to_disk(tmp_path)

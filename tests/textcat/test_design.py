@@ -53,7 +53,7 @@ def test_the_classic_preset_is_logistic_regression_on_word_presence():
     textcat = nlp.create_pipe("maxent_textcat", config=config).fit(docs)
     bags = [{token.lower_ for token in doc if not token.is_space} for doc in docs]
     words = sorted(set().union(*bags))
-    oracle = linear.LogisticRegression(C=0.5, tol=1e-8, max_iter=1000)
+    oracle = linear.LogisticRegression(alpha=2, tol=1e-8, max_iter=1000)
     oracle.fit([[word in bag for word in words] for bag in bags], [d.cats["sport"] for d in docs])
     expected = dict(zip(words, oracle.coef_[0] * textcat.training["blend"]["maxent"], strict=True))
     top = textcat.top_features("sport", 30)

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+lazy from tqdm import tqdm
 
 from ...settings import check_bool, check_float, check_int
 from ..objective import Objective
@@ -144,8 +145,6 @@ class Trainer(ABC):
         return gain <= self.tolerance * max(abs(objectives[-1]), 1e-4)
 
     def _progress_bar(self, iteration: int) -> Any:
-        from tqdm import tqdm
-
         # A log file keeps every update, so it gets few.
         interval = 1 if sys.stderr.isatty() else 10
         title = f"Training ({self.name})"
