@@ -25,6 +25,26 @@ class NoLabelsError(ValueError):
     """The training data holds nothing that the component can learn from."""
 
 
+class Setting:
+    """A setting that can be changed on a component, as in `threshold = Setting(check_float, 0, 1)`.
+
+    A new value goes through `check(name, value, *limits)`, and into the pipeline's config, which
+    is what saving keeps. With no `__get__`, reading it costs no more than any attribute.
+    """
+
+    def __init__(self, check: Callable[..., Any], *limits: Any, optional: bool = False) -> None:
+        self._check, self._limits, self._optional = check, limits, optional
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __set__(self, component: Component, value: Any) -> None:
+        if not (self._optional and value is None):
+            value = self._check(self._name, value, *self._limits)
+        vars(component)[self._name] = value
+        component.own_config()[self._name] = value
+
+
 class Component(Pipe):
     """A component that is trained in one full batch.
 
@@ -51,6 +71,13 @@ class Component(Pipe):
             self.check_pipeline(caller, value)
             self.nlp = caller
         super().__setattr__(attribute, value)
+
+    def own_config(self) -> dict[str, Any]:
+        """The component's section of its pipeline's config; empty while it is in no pipeline."""
+        for name, component in self.nlp.components:
+            if component is self:
+                return self.nlp.get_pipe_config(name)
+        return {}
 
     def check_pipeline(self, nlp: Language, name: str) -> None:
         """Raise if the component cannot serve in this pipeline under this name."""
