@@ -4,6 +4,7 @@ import contextlib
 import sys
 from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
+from typing import Any
 
 lazy from tqdm import tqdm
 
@@ -24,14 +25,32 @@ def is_shown() -> bool:
     return _is_shown.get()
 
 
+def bar(
+    action: str,
+    unit: str,
+    total: int | None = None,
+    *,
+    always: bool = False,
+    items: Iterable[Any] | None = None,
+) -> Any:
+    """A tqdm bar that appears once the work has taken a while, and leaves no line behind.
+
+    `always` shows it to callers from Python too, for work that would otherwise seem to hang.
+    """
+    return tqdm(
+        items,
+        action,
+        total,
+        leave=False,
+        unit=f" {unit}",
+        delay=_AFTER_SECONDS,
+        mininterval=0.5 if sys.stderr.isatty() else 10,  # a log file keeps every update
+        disable=not (always or is_shown()),
+    )
+
+
 def track[Item](
     items: Iterable[Item], action: str, unit: str = "texts", total: int | None = None
 ) -> Iterable[Item]:
     """The same items, counted aloud once they have taken a while."""
-    if not is_shown():
-        return items
-    # A log file keeps every update, so it gets few.
-    interval = 0.5 if sys.stderr.isatty() else 10
-    return tqdm(
-        items, action, total, False, unit=f" {unit}", delay=_AFTER_SECONDS, mininterval=interval
-    )
+    return bar(action, unit, total, items=items) if is_shown() else items

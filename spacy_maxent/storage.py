@@ -5,14 +5,17 @@ model takes its arrays through `checked_array` and tests its other facts with `r
 """
 
 import contextlib
+import glob
 import mmap
 import os
+import shutil
 import struct
 import uuid
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+lazy import fcntl
 
 import msgpack
 import numpy as np
@@ -84,17 +87,65 @@ def reading_model() -> Iterator[None]:
 def replacing(path: str | Path) -> Iterator[Path]:
     """Give a temporary file's path, and move that file to `path` only if the block succeeds.
 
-    The temporary name ends like the real one, so that a compression suffix keeps its meaning.
+    The temporary file has the real one's name, which gzip stores and a suffix's meaning needs.
+    It takes on the permissions of the file that it replaces.
     """
     path = Path(path)
-    temporary = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
-    try:
+    with scratch_beside(path) as folder:
+        temporary = folder / path.name
         yield temporary
         with temporary.open("r+b") as file:
             os.fsync(file.fileno())
+        keep_permissions(path, temporary)
         temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
+
+
+def keep_permissions(old: Path, new: Path) -> None:
+    """Give `new` the mode, access lists and, where allowed, owners of `old`, if that exists."""
+    with contextlib.suppress(FileNotFoundError, PermissionError):  # FAT has no modes
+        found = old.stat()
+        if os.name == "posix":
+            for owners in (-1, found.st_gid), (found.st_uid, -1):
+                with contextlib.suppress(OSError):
+                    os.chown(new, *owners)
+        shutil.copystat(old, new)
+        os.utime(new)
+
+
+@contextlib.contextmanager
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """A hidden, private folder for the next version of `path`, which is removed afterwards.
+
+    So are any that killed processes left. A live process holds a lock on its own.
+    """
+    for stale in path.parent.glob(f".partial-{'?' * 8}-{glob.escape(path.name)}"):
+        with contextlib.suppress(OSError):
+            if stale.is_file():
+                stale.unlink()
+            elif any(stale.iterdir()):  # an empty one may be about to get its lock
+                with _locked(stale):
+                    shutil.rmtree(stale)
+    folder = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
+    try:
+        folder.mkdir(0o700)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError):  # where nothing can be locked, nothing is removed either
+            stack.enter_context(_locked(folder))
+        stack.callback(shutil.rmtree, folder, ignore_errors=True)
+        yield folder
+
+
+@contextlib.contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Raises OSError if another process has the lock. Windows deletes no open file anyway."""
+    with contextlib.ExitStack() as stack:
+        if os.name == "posix":
+            descriptor = os.open(folder, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
 
 
 def to_bytes(kind: str, state: State) -> bytes:

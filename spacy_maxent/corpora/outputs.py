@@ -8,11 +8,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
+from spacy.util import load_config
+
 from .. import storage
 from ..formats import Source
 from ..formats.sources import is_pipeline
 
 STANDARD_STREAM = "-"
+_PIPELINE_FILES = ("config.cfg", "meta.json", "tokenizer", "vocab")
 
 
 def is_stream(output: str) -> bool:
@@ -33,17 +36,19 @@ def open_output(output: str) -> Iterator[IO[bytes]]:
             yield file
 
 
-def check_outputs(outputs: Sequence[str], input: str, sources: Sequence[Source]) -> None:
+def check_outputs(
+    outputs: Sequence[str], input: str | Sequence[str], sources: Sequence[Source]
+) -> None:
     """Refuse, before any work, an output that cannot be written or that would harm the input."""
     read = {_identity(source.path, 0) for source in sources} - {None}
-    folders = set()
-    if input != STANDARD_STREAM and Path(input).is_dir():
-        # Links can lead out of the input's own folder.
-        folders = {Path(input), *(Path(source.path).parent for source in sources)}
-        folders = {folder.resolve() for folder in folders}
+    inputs = [input] if isinstance(input, str) else input
+    roots = {Path(name) for name in inputs if name != STANDARD_STREAM and Path(name).is_dir()}
+    # Links can lead out of an input's own folder.
+    parents = {Path(source.path).parent for source in sources}
+    folders = {folder.resolve() for folder in roots | {p for p in parents if roots & {*p.parents}}}
     places = [_identity(output, 1) or Path(output).resolve() for output in outputs]
     if len(set(places)) < len(places):
-        raise ValueError("Kept and rejected rows need two different files.")
+        raise ValueError("Each output needs a file of its own. Name two different files.")
     for output in outputs:
         if _identity(output, 1) in read:
             raise ValueError(f"{output} is part of the input. Write to another file.")
@@ -51,18 +56,31 @@ def check_outputs(outputs: Sequence[str], input: str, sources: Sequence[Source])
             raise ValueError(f"{output} is a folder. Name a file, such as annotated.jsonl.")
         if is_stream(output):
             continue
-        parent = Path(output).resolve().parent
+        path = Path(output).resolve()
+        parent = path.parent
         if folders & {parent, *parent.parents, Path(output).parent.resolve()}:
             raise ValueError(
                 f"{output} is inside the input folder, so the next run would read it. "
-                f"Write it outside {input}."
+                "Write it outside that folder."
             )
-        if Path(output).name == "meta.json" and is_pipeline(parent):
+        if _is_part_of_pipeline(path):
             raise ValueError(f"{output} is part of a pipeline. Write to another file.")
+        # The mode too, since root may write anything.
+        if path.exists() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+            raise ValueError(f"{output} is read-only. Write to another file, or allow writing.")
         if not parent.is_dir():
             raise ValueError(f"{output} cannot be written: there is no folder {parent}.")
         if not os.access(parent, os.W_OK):
             raise ValueError(f"{output} cannot be written: the folder {parent} is read-only.")
+
+
+def _is_part_of_pipeline(path: Path) -> bool:
+    """Whether this is a file that spaCy or a component saved. Others may stand beside those."""
+    for folder in filter(is_pipeline, path.parents if path.exists() else ()):
+        components = load_config(folder / "config.cfg").get("components", {})
+        if path.relative_to(folder).parts[0] in {*_PIPELINE_FILES, *components}:
+            return True
+    return False
 
 
 def _identity(path: str, descriptor: int) -> tuple[int, int] | None:

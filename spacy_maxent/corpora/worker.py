@@ -15,7 +15,8 @@ _BATCH_ITEMS = 2000
 _LASTING_STRINGS = 50_000
 _LASTING_BYTES = 64 << 20
 
-Job = Callable[[Language, list[Any]], Any]
+# From what all batches share, such as a pipeline, and one batch's items, to a result with no Doc.
+Job = Callable[[Any, list[Any]], Any]
 
 
 def pack(items: Iterable[Any], scale: int = 1) -> Generator[bytes]:
@@ -32,23 +33,28 @@ def pack(items: Iterable[Any], scale: int = 1) -> Generator[bytes]:
         yield pickle.dumps(batch)
 
 
-class Worker:
-    """Does a job to one batch at a time. A job's result must hold no Doc."""
+def pack_one(item: Any) -> bytes:
+    """A batch of one item, which is much work in itself."""
+    return next(pack([item]))
 
-    def __init__(self, nlp: Language, job: Job) -> None:
-        self._nlp = nlp
-        self._job = job
-        self._max_strings = len(nlp.vocab.strings) + _LASTING_STRINGS
+
+class Worker:
+    """Does jobs to one batch at a time, with what all batches share."""
+
+    def __init__(self, shared: Any) -> None:
+        self._shared = shared
+        self._nlp = shared if isinstance(shared, Language) else None
+        self._max_strings = self._count_strings() + _LASTING_STRINGS
         self._bytes_seen = 0
         # The end of one thread's memory zone would free the strings of another's Docs.
         self._lock = threading.Lock()
 
-    def __call__(self, batch: bytes) -> Any:
+    def __call__(self, job: Job, batch: bytes) -> Any:
         with self._lock:
-            is_full = (
-                len(self._nlp.vocab.strings) > self._max_strings
-                or self._bytes_seen > _LASTING_BYTES
-            )
+            is_full = self._count_strings() > self._max_strings or self._bytes_seen > _LASTING_BYTES
             self._bytes_seen += len(batch)
-            with self._nlp.memory_zone() if is_full else contextlib.nullcontext():
-                return self._job(self._nlp, list(map(pickle.loads, pickle.loads(batch))))
+            with self._nlp.memory_zone() if self._nlp and is_full else contextlib.nullcontext():
+                return job(self._shared, list(map(pickle.loads, pickle.loads(batch))))
+
+    def _count_strings(self) -> int:
+        return len(self._nlp.vocab.strings) if self._nlp else 0

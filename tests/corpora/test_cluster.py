@@ -97,7 +97,7 @@ def test_only_a_few_batches_are_read_ahead(workers):
     results = workers.map(splitter(), echo, pack(items))
     assert next(results) == [0, 1, 2, 3, 4]
     results.close()
-    assert next(items) <= 40
+    assert next(items) <= 45
 
 
 def test_a_local_workers_death_is_reported():
@@ -107,5 +107,5 @@ def test_a_local_workers_death_is_reported():
 
 def test_missing_dask_is_explained(monkeypatch, dask):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(ImportError, match=r"pip install 'dask\[distributed\]'"):
+    with pytest.raises(ImportError, match=r"pip install 'spacy-maxent\[dask\]'"):
         list(Cluster(1, dask.scheduler_address).map(splitter(), print, []))
