@@ -10,6 +10,8 @@ import pytest
 import spacy
 from components import answers, gold_docs
 from shared_data import ROOT
+from spacy.cli.debug_config import debug_config
+from spacy.cli.debug_data import debug_data
 from spacy.cli.train import train
 from spacy.tokens import DocBin
 from spacy.util import load_config, load_model_from_config
@@ -59,8 +61,12 @@ def test_steps_are_portable_and_verify_every_asset(tmp_path):
 def test_a_config_trains_and_assembles_the_same_model(tmp_path, config):
     data = tmp_path / "data.spacy"
     DocBin(docs=gold_docs(spacy.blank("en"), "dev")).to_disk(data)
-    train(config, tmp_path, overrides={"paths.train": str(data), "paths.dev": str(data)})
+    paths = {"paths.train": str(data), "paths.dev": str(data)}
+    debug_config(config, overrides=paths)  # which exits on a fault
+    train(config, tmp_path, overrides=paths)
     trained = spacy.load(tmp_path / "model-best")
+    assert "Monday" in DocBin().from_disk(data).strings
+    assert "Monday" not in (tmp_path / "model-best" / "vocab" / "strings.json").read_text("utf-8")
     # What `spacy assemble` does.
     settings = load_config(config, {"paths.train": str(data)})
     assembled = load_model_from_config(settings, auto_fill=True)
@@ -68,3 +74,13 @@ def test_a_config_trains_and_assembles_the_same_model(tmp_path, config):
     text, names = "Rovers won on Monday. Fans sang.", trained.pipe_names
     assert all(component.model is not None for _, component in assembled.pipeline)
     assert answers(assembled(text), names) == answers(trained(text), names)
+
+
+@pytest.mark.parametrize("config", CONFIGS, ids=lambda config: config.stem)
+def test_debug_data_accepts_a_config(tmp_path, config, capsys):
+    paths = {}
+    for split in "train", "dev":
+        paths[f"paths.{split}"] = str(tmp_path / f"{split}.spacy")
+        DocBin(docs=gold_docs(spacy.blank("en"), split)[:110]).to_disk(paths[f"paths.{split}"])
+    debug_data(config, config_overrides=paths, silent=False)
+    assert "Corpus is loadable" in capsys.readouterr().out

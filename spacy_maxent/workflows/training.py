@@ -15,13 +15,8 @@ from ..settings import check_choice
 from .evaluating import warn_if_learned
 from .fitting import Fitting, check_annotations, fit_on_annotations, fit_on_text, import_arpa
 from .history import Fingerprint, set_history
-from .pipelines import (
-    add_component,
-    blank_pipeline,
-    check_destination,
-    load_pipeline,
-    save_pipeline,
-)
+from .pipelines import add_component, blank_pipeline, load_pipeline
+from .saving import check_destination, needed_strings, save_pipeline
 from .scoring import Result
 from .tasks import FACTORIES, reading_options
 
@@ -62,6 +57,7 @@ def train(
     kept = [name] if add_to is None else nlp.component_names
     check_destination(output, None if overwrite else kept)
 
+    strings = needed_strings(nlp)
     dev_records, dev_read = None, Fingerprint()
     if dev is not None:  # read first, so that a fault in it shows before the long work
         dev_options = reading_options({task}, dev, _dev_options(data, dev, options))
@@ -84,7 +80,7 @@ def train(
         warn_if_learned(nlp, name, dev_read)
     if task == "textcat":
         nlp.meta[TRAINED_COLUMNS] = as_list(options.get("text_column") or ())
-    save_pipeline(nlp, output)
+    save_pipeline(nlp, output, strings)
     return {
         "output": str(output),
         "pipeline": nlp.pipe_names,

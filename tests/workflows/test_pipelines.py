@@ -1,4 +1,5 @@
 import errno
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -6,13 +7,8 @@ from pathlib import Path
 import pytest
 import spacy
 
-from spacy_maxent.workflows.pipelines import (
-    add_component,
-    blank_pipeline,
-    check_destination,
-    load_pipeline,
-    save_pipeline,
-)
+from spacy_maxent.workflows.pipelines import add_component, blank_pipeline, load_pipeline
+from spacy_maxent.workflows.saving import check_destination, save_pipeline
 
 
 def named(name):
@@ -23,15 +19,44 @@ def named(name):
 
 def test_saving_replaces_the_pipeline_and_keeps_other_files(tmp_path):
     folder, old = tmp_path / "new" / "model", named("old")
-    old.add_pipe("sentencizer")
+    for factory in "sentencizer", "attribute_ruler", "ngram_lm":
+        old.add_pipe(factory)
     save_pipeline(old, folder)
     (folder / "notes").mkdir()
-    (folder / "notes" / "meta.json").write_text("mine")
+    mine = [folder / name for name in ("notes/meta.json", "vocab/a.txt", "ngram_lm/a.csv")]
+    for file in mine:
+        file.write_text("mine")
     save_pipeline(named("new"), folder)
     assert spacy.load(folder).meta["name"] == "new"
-    assert (folder / "notes" / "meta.json").read_text() == "mine"
-    assert not (folder / "sentencizer").exists()
+    assert [file.read_text() for file in mine] == ["mine"] * 3
+    names = {"config.cfg", "meta.json", "tokenizer", "vocab", "notes", "ngram_lm"}
+    assert {entry.name for entry in folder.iterdir()} == names
+    assert list((folder / "ngram_lm").iterdir()) == mine[2:]
     assert list(folder.parent.iterdir()) == [folder]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no modes.")
+def test_saving_keeps_permissions(tmp_path):
+    folder, nlp = tmp_path / "model", named("private")
+    nlp.add_pipe("ngram_lm")
+    save_pipeline(nlp, folder)
+    modes = {entry: 0o700 if entry.is_dir() else 0o600 for entry in [folder, *folder.rglob("*")]}
+    for entry, mode in modes.items():
+        entry.chmod(mode)
+    save_pipeline(nlp, folder)
+    assert {entry: entry.stat().st_mode & 0o777 for entry in modes} == modes
+
+
+@pytest.mark.parametrize(
+    "name", ["tokenizer", "meta.json", "vocab/strings.json", "vocab/vectors", "config.cfg"]
+)
+def test_a_damaged_file_is_named(tmp_path, name):
+    save_pipeline(named("model"), tmp_path / "model", ["a"])
+    file = tmp_path / "model" / name
+    file.write_bytes(file.read_bytes()[: file.stat().st_size // 10])
+    expected = "" if name in ("vocab/vectors", "config.cfg") else f"its {name} is damaged"
+    with pytest.raises(ValueError, match=f"model cannot be loaded: {expected}"):
+        load_pipeline(tmp_path / "model")
 
 
 @pytest.mark.parametrize("failing", ["write", "swap"])
@@ -46,7 +71,7 @@ def test_a_failure_leaves_the_earlier_pipeline(tmp_path, monkeypatch, failing):
         monkeypatch.setattr(new, "to_disk", lambda p: fail(p.mkdir()))
     else:
         monkeypatch.setattr(
-            Path, "rename", lambda a, b: fail() if ".partial" in a.name else rename(a, b)
+            Path, "rename", lambda a, b: fail() if ".partial" in str(a) else rename(a, b)
         )
     with pytest.raises(OSError, match="No space"):
         save_pipeline(new, folder)
@@ -58,12 +83,15 @@ def test_a_kill_in_the_middle_of_the_swap_is_undone(tmp_path):
     save_pipeline(named("old"), tmp_path / "model")
     script = """
 import os, pathlib, spacy
-from spacy_maxent.workflows.pipelines import save_pipeline
+from spacy_maxent.workflows.saving import save_pipeline
 pathlib.Path.rename = lambda old, new: (os.rename(old, new), os._exit(9))
 save_pipeline(spacy.blank("xx"), "model")
 """
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 9
     assert load_pipeline(tmp_path / "model").meta["name"] == "old"
+    assert len(list(tmp_path.iterdir())) == 2
+    save_pipeline(named("new"), tmp_path / "model")
+    assert list(tmp_path.iterdir()) == [tmp_path / "model"]
 
 
 def test_only_a_pipeline_or_an_empty_folder_is_replaced(tmp_path, monkeypatch):
