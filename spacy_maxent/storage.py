@@ -14,7 +14,7 @@ import uuid
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 lazy import fcntl
 
 import msgpack
@@ -155,7 +155,11 @@ def to_bytes(kind: str, state: State) -> bytes:
 def to_file(path: Path, kind: str, state: State) -> None:
     """Save in one step: a failure leaves the old file whole, and its open maps stay valid."""
     with replacing(path) as temporary, temporary.open("wb") as file:
-        file.writelines(_encode(kind, state))
+        write(file, kind, state)
+
+
+def write(file: IO[bytes], kind: str, state: State) -> None:
+    file.writelines(_encode(kind, state))
 
 
 def from_file(path: Path, kind: str, *, mapped: bool = False) -> State:

@@ -35,6 +35,13 @@ def die(nlp, batch):
     os._exit(1)
 
 
+def die_once(mark, number):
+    if number == 3 and not mark.exists():
+        mark.touch()
+        os._exit(1)
+    return number
+
+
 def blank():
     return spacy.blank("en", config={"nlp": {"tokenizer": {"@tokenizers": TOKENIZER}}})
 

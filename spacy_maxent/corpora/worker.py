@@ -15,27 +15,26 @@ _BATCH_ITEMS = 2000
 _LASTING_STRINGS = 50_000
 _LASTING_BYTES = 64 << 20
 
-# From what all batches share, such as a pipeline, and one batch's items, to a result with no Doc.
-Job = Callable[[Any, list[Any]], Any]
+# From what all workers share, such as a pipeline, and one item of work, to a result with no Doc.
+Job = Callable[[Any, Any], Any]
 
 
-def pack(items: Iterable[Any], scale: int = 1) -> Generator[bytes]:
-    """Consecutive items in pickled batches, cut by their whole size and not just their text's."""
+class Packed(bytes):
+    """A list of items, pickled one by one. A job is given the list."""
+
+
+def pack(items: Iterable[Any], scale: int = 1) -> Generator[Packed]:
+    """Consecutive items in batches, cut by their whole size and not just their text's."""
     batch: list[bytes] = []
     size = 0
     for item in items:
         batch.append(pickle.dumps(item))
         size += len(batch[-1])
         if size >= scale * _BATCH_BYTES or len(batch) >= scale * _BATCH_ITEMS:
-            yield pickle.dumps(batch)
+            yield Packed(pickle.dumps(batch))
             batch, size = [], 0
     if batch:
-        yield pickle.dumps(batch)
-
-
-def pack_one(item: Any) -> bytes:
-    """A batch of one item, which is much work in itself."""
-    return next(pack([item]))
+        yield Packed(pickle.dumps(batch))
 
 
 class Worker:
@@ -49,12 +48,14 @@ class Worker:
         # The end of one thread's memory zone would free the strings of another's Docs.
         self._lock = threading.Lock()
 
-    def __call__(self, job: Job, batch: bytes) -> Any:
+    def __call__(self, job: Job, item: Any) -> Any:
         with self._lock:
             is_full = self._count_strings() > self._max_strings or self._bytes_seen > _LASTING_BYTES
-            self._bytes_seen += len(batch)
+            if isinstance(item, Packed):
+                self._bytes_seen += len(item)
+                item = list(map(pickle.loads, pickle.loads(item)))
             with self._nlp.memory_zone() if self._nlp and is_full else contextlib.nullcontext():
-                return job(self._shared, list(map(pickle.loads, pickle.loads(batch))))
+                return job(self._shared, item)
 
     def _count_strings(self) -> int:
         return len(self._nlp.vocab.strings) if self._nlp else 0

@@ -1,9 +1,10 @@
 import multiprocessing
+import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
 
 import pytest
-from corpus_runs import DEV, TRAIN, die, echo, splitter, trained, write_rows
+from corpus_runs import DEV, TRAIN, die, die_once, echo, splitter, trained, write_rows
 from spacy.tokens import DocBin
 
 from spacy_maxent.corpora import Cluster, Filter, annotate, cluster, fit_language_model
@@ -97,12 +98,30 @@ def test_only_a_few_batches_are_read_ahead(workers):
     results = workers.map(splitter(), echo, pack(items))
     assert next(results) == [0, 1, 2, 3, 4]
     results.close()
-    assert next(items) <= 45
+    assert next(items) <= 40
 
 
-def test_a_local_workers_death_is_reported():
-    with pytest.raises(OSError, match="worker process died"):
-        list(Cluster(jobs=2).map(splitter(), die, pack([1])))
+def test_a_dead_local_workers_items_are_done_again_but_only_once(tmp_path):
+    assert multiprocessing.get_start_method() != "fork"
+    with Cluster(jobs=2).start(tmp_path / "died") as workers:
+        assert list(workers.map(die_once, range(20))) == list(range(20))
+        assert (tmp_path / "died").exists()
+        with pytest.raises(OSError, match="worker process died twice"):
+            list(workers.map(die, [1]))
+
+
+def test_a_script_with_no_main_guard_gets_one_error_that_names_it(tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import spacy\n"
+        "from spacy_maxent.corpora import Cluster, annotate\n"
+        "nlp = spacy.blank('en')\n"
+        "nlp.add_pipe('sentencizer')\n"
+        f"annotate(nlp, {str(DEV)!r}, 'out.jsonl', cluster=Cluster(jobs=2))\n"
+    )
+    done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True)
+    assert done.stderr.count(b"Traceback") == 1
+    assert b'if __name__ == "__main__":' in done.stderr.splitlines()[-1]
+    assert [path.name for path in tmp_path.iterdir()] == ["script.py"]
 
 
 def test_missing_dask_is_explained(monkeypatch, dask):
