@@ -1,6 +1,7 @@
 """Cutting an ARPA file into fields, a megabyte at a time."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO
@@ -8,7 +9,9 @@ from typing import IO
 import numpy as np
 
 _CHUNK = 1 << 20
-_IS_SPACE = np.array([bytes([byte]).isspace() for byte in range(256)])
+# As in KenLM, a form feed or vertical tab is part of a word. `bytes.split` would cut there.
+_FIELD = re.compile(rb"[^ \t\r\n]+")
+_IS_SPACE = np.array([not _FIELD.match(bytes([byte])) for byte in range(256)])
 
 
 class LineError(Exception):
@@ -51,7 +54,8 @@ def read_lines(file: IO[bytes]) -> Iterator[Lines]:
         firsts = np.searchsorted(offsets, np.flatnonzero(data == ord("\n")))
         widths = np.diff(firsts, append=len(offsets))
         used = np.flatnonzero(widths)
-        fields = np.fromiter(chunk.split(), object, len(offsets))
+        split = _FIELD.findall(chunk) if b"\f" in chunk or b"\v" in chunk else chunk.split()
+        fields = np.fromiter(split, object, len(offsets))
         headings = np.flatnonzero(data[offsets[firsts[used]]] == ord("\\"))
         for part in np.split(used, np.union1d(headings, headings + 1)):
             if len(part):

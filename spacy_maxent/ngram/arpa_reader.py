@@ -36,6 +36,7 @@ class _Section:
 def read_arpa(path: Path) -> BackoffModel:
     with path.open("rb") as raw, compression_wrapper(raw, "rb", filename=path.name.lower()) as file:
         try:
+            _check_format(raw.peek(), 1)  # a binary file may have no line break for megabytes
             words, sections = _parse(read_lines(file))
             return BackoffModel(words, _table(sections, len(words)), "arpa")
         except LineError as error:
@@ -79,14 +80,18 @@ def _skip_preamble(stream: Iterator[Lines]) -> int:
     for lines in stream:
         if lines.text().lower() == b"\\data\\":
             return lines.numbers[0]
-        for start, name in _OTHER_FORMATS.items():
-            if lines.text().startswith(start):
-                raise LineError(lines.numbers[0], f"this is {name}")
+        _check_format(lines.text(), lines.numbers[0])
     raise LineError(
         1,
         "there is no \\data\\ line. An ARPA file is UTF-8 text; if it is compressed, its name "
         "must end in .gz, .bz2 or .xz",
     )
+
+
+def _check_format(text: bytes, line: int) -> None:
+    for start, name in _OTHER_FORMATS.items():
+        if text.startswith(start):
+            raise LineError(line, f"this is {name}")
 
 
 def _read_counts(lines: Lines, promised: list[int]) -> None:

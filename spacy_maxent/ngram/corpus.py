@@ -7,6 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .memory import describe, free_memory
+from .workspace import Column, Workspace
+
 BEGIN, END, UNKNOWN = 0, 1, 2
 MARKERS = ["<s>", "</s>", "<unk>"]
 # In a stream that is scored: what follows has no history, not even a sentence start.
@@ -14,8 +17,7 @@ NO_HISTORY = -1
 LOG10_ZERO = -99  # what ARPA files have for an impossible word
 MISSING_UNKNOWN = -100  # what KenLM gives unknown words where a file has no <unk>
 SPACE = "\u2581"
-# Positions are int32, and a table has up to one and a half slots for each.
-MAX_TOKENS = 1_400_000_000
+_BYTES_PER_WORD = 250  # of the vocabulary, while it is gathered and ranked
 
 # KenLM takes <UNK> for the unknown word too.
 _ESCAPES = {"<s>": "&lt;s&gt;", "</s>": "&lt;/s&gt;", "<UNK>": "<unk>", "": SPACE}
@@ -33,6 +35,25 @@ class Corpus:
 
     words: list[str]  # starts with MARKERS
     stream: np.ndarray  # int32
+
+
+@dataclass
+class TrainingText:
+    """All the text of a model, with its final vocabulary. It may be far larger than memory."""
+
+    words: list[str]  # MARKERS, and then by falling frequency
+    counts: np.ndarray  # int64 (words)
+    column: Column  # the stream
+    workspace: Workspace
+
+    @property
+    def stream(self) -> np.ndarray:
+        return self.column.read(0, len(self.column))
+
+    @property
+    def word_counts(self) -> np.ndarray:
+        """How often each word is predicted, which <s> never is."""
+        return np.where(np.arange(len(self.counts)) == BEGIN, 0, self.counts)
 
 
 class GrowingVocabulary(dict[str, int]):
@@ -62,37 +83,51 @@ def encode(sentences: Iterable[Sequence[str]], normalize: Callable[[str], str] =
     for sentence in sentences:
         if sentence:
             stream.fromlist([BEGIN, *map(find, sentence), END])
-            _check_size(len(stream))
     return Corpus(vocabulary.words, np.frombuffer(stream, np.int32))
 
 
-def merge(parts: Iterable[Corpus], min_count: int = 1, max_words: int | None = None) -> Corpus:
+def merge(
+    shards: Iterable[Corpus],
+    min_count: int = 1,
+    max_words: int | None = None,
+    workspace: Workspace | None = None,
+) -> TrainingText:
     """Join corpora, turn rare words into the unknown word, and number the rest by frequency.
 
-    The result depends only on the text, not on where it was cut into parts.
+    The result depends only on the text, not on where it was cut into shards.
     """
-    ids = {word: id_ for id_, word in enumerate(MARKERS)}
-    stream = concatenate(
-        np.array([ids.setdefault(word, len(ids)) for word in part.words], np.int32)[part.stream]
-        for part in parts
-    )
-    words = list(ids)
-    counts = np.bincount(stream, minlength=len(words))
+    workspace = workspace or Workspace()
+    words, counts, unranked = _gather(shards, workspace)
     alphabetical = np.array(sorted(range(len(MARKERS), len(words)), key=words.__getitem__), int)
     ranked = alphabetical[np.argsort(-counts[alphabetical], kind="stable")]
     kept = np.r_[: len(MARKERS), ranked[counts[ranked] >= min_count][:max_words]]
     final = np.full(len(words), UNKNOWN, np.int32)
     final[kept] = np.arange(len(kept))
-    return Corpus([words[id_] for id_ in kept.tolist()], final[stream])
+    column = workspace.growing_column(np.int32)
+    for stream in unranked.chunks():
+        column.append(final.take(stream))
+    counts[UNKNOWN] += len(column) - counts[kept].sum()
+    return TrainingText([words[id_] for id_ in kept.tolist()], counts[kept], column, workspace)
 
 
-def concatenate(streams: Iterable[np.ndarray]) -> np.ndarray:
-    """Join streams as they come, without keeping them."""
-    joined = array("i")
-    for stream in streams:
-        _check_size(len(joined) + len(stream))
-        joined.frombytes(stream.view(np.uint8).data)
-    return np.frombuffer(joined, np.int32)
+def _gather(shards: Iterable[Corpus], workspace: Workspace) -> tuple[list[str], np.ndarray, Column]:
+    """The words as they come, their counts, and the stream of their numbers."""
+    ids = {word: id_ for id_, word in enumerate(MARKERS)}
+    counts, column = np.zeros(len(ids), np.int64), workspace.growing_column(np.int32)
+    room = free_memory() // 2
+    for shard in shards:
+        numbers = np.array([ids.setdefault(word, len(ids)) for word in shard.words], np.int32)
+        if len(ids) * _BYTES_PER_WORD > room:
+            raise MemoryError(
+                f"The text has over {len(ids):,} distinct words, which need more than the "
+                f"{describe(room)} that is free for them. Set `unit` to 'subword', which has a "
+                "small vocabulary, or train on less text."
+            )
+        if len(ids) > len(counts):
+            counts = np.pad(counts, (0, len(ids)))
+        counts[numbers] += np.bincount(shard.stream, minlength=len(numbers))
+        column.append(numbers.take(shard.stream))
+    return list(ids), counts[: len(ids)], column
 
 
 def depths(stream: np.ndarray) -> np.ndarray:
@@ -104,11 +139,3 @@ def depths(stream: np.ndarray) -> np.ndarray:
 def finite_log10(values: np.ndarray) -> np.ndarray:
     """With LOG10_ZERO for whatever is as good as impossible, so that perplexities stay finite."""
     return np.where(values < MISSING_UNKNOWN, LOG10_ZERO, values)
-
-
-def _check_size(tokens: int) -> None:
-    if tokens > MAX_TOKENS:
-        raise ValueError(
-            f"A language model is trained on at most {MAX_TOKENS:,} tokens, sentence markers "
-            "included. Train on a sample of the text."
-        )

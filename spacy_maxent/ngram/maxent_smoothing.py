@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..settings import check_bool, check_float, check_int
-from .corpus import BEGIN, Corpus
-from .estimate import thresholds
+from .corpus import BEGIN, TrainingText
+from .counting import thresholds
 from .maxent import MaxEntModel
 from .maxent_features import context_keys, templates
 from .model import Model
@@ -18,6 +18,7 @@ lazy from ..loglinear import get_trainer
 lazy from .maxent_objective import ChoiceObjective
 lazy from .word_classes import induce_classes
 
+_BYTES_PER_FEATURE = 150  # at training's peak, for each template at each token
 _OWN_VARIANCE = 2.0
 # With no classes to share the evidence, fewer features must each carry more of it.
 _VARIANCE_WITHOUT_CLASSES = 2.5
@@ -43,12 +44,17 @@ class MaxEnt(Smoothing):
     def _trainer(self) -> Any:
         return get_trainer(self.trainer)
 
-    def estimate(self, corpus: Corpus, order: int, prune: Sequence[int] = ()) -> Model:
-        classes = induce_classes(corpus, self.classes)
+    def max_tokens(self, memory: int, order: int) -> int:
+        return memory // (
+            _BYTES_PER_FEATURE * (1 + len(templates(order, self.skip, self.classes > 0)))
+        )
+
+    def estimate(self, text: TrainingText, order: int, prune: Sequence[int] = ()) -> Model:
+        classes, stream = induce_classes(text, self.classes), text.stream
         count = classes.max() + 1
         chosen = templates(order, self.skip, count > 1)
-        keys = context_keys(corpus.stream, classes, chosen)
-        words = corpus.stream[corpus.stream > BEGIN]
+        keys = context_keys(stream, classes, chosen)
+        words = stream[stream > BEGIN]
         scale = self.variance * (1 if count > 1 else _VARIANCE_WITHOUT_CLASSES)
         variances = [_OWN_VARIANCE, *(scale * template.variance for template in chosen)]
         limits = thresholds(prune, order + 1)
@@ -64,5 +70,4 @@ class MaxEnt(Smoothing):
             fit = self._trainer().fit(objective, l2=1 / len(words), start=objective.start())
             state[name] = objective.choice_state(fit.weights)
         state["ngram_counts"] = np.array(objective.feature_counts[:order], np.int64)
-        word_counts = np.bincount(words, minlength=len(classes)).astype(np.int32)
-        return MaxEntModel(corpus.words, state, self.name, word_counts)
+        return MaxEntModel(text.words, state, self.name, text.word_counts)

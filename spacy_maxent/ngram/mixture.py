@@ -8,7 +8,7 @@ import numpy as np
 
 from ..storage import State, checked_array, require
 from .corpus import BEGIN, NO_HISTORY, UNKNOWN
-from .model import Model, model_from_state
+from .model import Model
 
 
 class Mixture(Model):
@@ -83,6 +83,6 @@ class Mixture(Model):
 
     @classmethod
     def from_parameters(cls, state: State, words: list[str], **shared: Any) -> Model:
-        parts = [model_from_state(part) for part in state["parts"].values()]
+        parts = state["parts"]  # as models already
         require(parts, "a mixture has no parts")
         return cls(words, parts, checked_array(state, "weights", np.float64, (len(parts),), (0, 2)))

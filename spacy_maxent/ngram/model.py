@@ -6,10 +6,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..storage import State, checked_array, checked_strings, require
-from .corpus import BEGIN, END, MARKERS, NO_HISTORY, UNKNOWN
-
-_KINDS: dict[str, type[Model]] = {}
+from ..storage import State
+from .corpus import BEGIN, END, NO_HISTORY, UNKNOWN
 
 
 class Model:
@@ -23,10 +21,7 @@ class Model:
         self.words = words
         self.order = order
         self.smoothing = smoothing
-        self.word_counts = word_counts  # int32 (words), unless the model was not counted here
-
-    def __init_subclass__(cls) -> None:
-        _KINDS[cls.kind] = cls
+        self.word_counts = word_counts  # integers (words), unless the model was not counted here
 
     def score(self, stream: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each item's float32 log10 probability and uint8 matched order.
@@ -98,19 +93,3 @@ class Model:
             "word_counts": self.word_counts,
             **self.parameters(),
         }
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return model_from_state, (self.to_state(),)
-
-
-def model_from_state(state: State) -> Model:
-    from . import backoff, maxent, mixture  # noqa: F401 (each names its kind)
-
-    words = checked_strings(state, "words")
-    require(words[: len(MARKERS)] == MARKERS, "the sentence markers are missing")
-    require(isinstance(state["smoothing"], str), "the smoothing has no name")
-    counts = state["word_counts"]
-    if counts is not None:
-        checked_array(state, "word_counts", np.int32, (len(words),), (0, 2**31))
-    kind = _KINDS[state["kind"]]
-    return kind.from_parameters(state, words, smoothing=state["smoothing"], word_counts=counts)

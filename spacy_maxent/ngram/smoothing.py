@@ -8,11 +8,12 @@ import numpy as np
 
 from ..settings import check_float, check_int
 from .backoff import BackoffModel
-from .corpus import BEGIN, Corpus, depths
-from .counting import Counts, count_ngrams
-from .estimate import Shares, backoff_table
+from .corpus import BEGIN, TrainingText, depths
+from .counting import CountedOrder, count_ngrams
+from .estimate import MAX_COUNT_OF_COUNTS, Counts, Shares, backoff_table
 from .model import Model
 from .table import histories
+from .workspace import TOKENS_PER_BYTE
 
 # For counts of 0, 1, 2 and more, where the counts of counts are too few or odd to estimate from.
 SAFE_DISCOUNTS = np.array([0, 0.5, 1, 1.5])
@@ -23,28 +24,22 @@ class Smoothing:
     """A way to estimate a model. Count-based methods need only provide `shares`."""
 
     name: ClassVar[str]
+    # Whether the lower orders count the distinct words before an n-gram, and not its occurrences.
+    counts_contexts: ClassVar[bool] = False
 
-    def estimate(self, corpus: Corpus, order: int, prune: Sequence[int] = ()) -> Model:
+    def estimate(self, text: TrainingText, order: int, prune: Sequence[int] = ()) -> Model:
         """`prune` holds, from unigrams up, the counts at or below which n-grams are dropped."""
-        orders = counted(corpus, order)
-        word_counts = orders[0].counts.copy()
-        table = backoff_table(orders, lambda n: self.shares(n, *orders[:2]), prune)
-        return BackoffModel(corpus.words, table, self.name, word_counts)
+        orders = count_ngrams(text, order, prune)
+        table = backoff_table(text.workspace, orders, self.shares, self.counts_contexts)
+        return BackoffModel(text.words, table, self.name, text.word_counts)
 
-    def shares(self, n: int, level: Counts, above: Counts | None = None) -> Shares:
-        """How the n-grams in `level` divide their counts; `above` is the next order, if any."""
+    def shares(self, n: int, level: Counts) -> Shares:
+        """How some n-grams of order `n` divide their counts."""
         raise NotImplementedError
 
-
-def counted(corpus: Corpus, order: int, watch: slice = slice(0)) -> list[Counts]:
-    orders = list(count_ngrams(corpus.stream, len(corpus.words), order, watch))
-    orders[0].counts[BEGIN] = 0  # it is given, never predicted
-    return orders
-
-
-def counts_of_counts(counts: np.ndarray, largest: int) -> np.ndarray:
-    """How many n-grams have each count from 1 to `largest`."""
-    return np.array([np.count_nonzero(counts == count) for count in range(1, largest + 1)])
+    def max_tokens(self, memory: int, order: int) -> int:
+        """The longest text that can be estimated from in this many bytes."""
+        return memory * TOKENS_PER_BYTE
 
 
 def discounted(counts: np.ndarray, discounts: np.ndarray) -> np.ndarray:
@@ -58,6 +53,7 @@ class KneserNey(Smoothing):
     """Interpolated, modified Kneser-Ney (Chen and Goodman 1998), as KenLM estimates it."""
 
     name = "kneser_ney"
+    counts_contexts = True
     discounts: Sequence[float] | None = None
 
     def __post_init__(self) -> None:
@@ -67,19 +63,13 @@ class KneserNey(Smoothing):
             for count, discount in enumerate(self.discounts, 1):
                 check_float(f"discounts[{count - 1}]", discount, 1e-6, count)
 
-    def shares(self, n: int, level: Counts, above: Counts | None = None) -> Shares:
-        counts = level.counts
-        if above is not None:
-            # Count the distinct words before an n-gram. None can come before <s>.
-            counts = np.zeros_like(counts)
-            np.add.at(counts, above.suffixes, np.int32(1))
-            counts[: level.openers] = level.counts[: level.openers]
-        return Shares(counts, discounted(counts, self._discounts(counts)), interpolates=True)
+    def shares(self, n: int, level: Counts) -> Shares:
+        kept = discounted(level.counts, self._discounts(level.counts_of_counts[:4]))
+        return Shares(level.counts, kept, interpolates=True)
 
-    def _discounts(self, counts: np.ndarray) -> np.ndarray:
+    def _discounts(self, having: np.ndarray) -> np.ndarray:
         if self.discounts is not None:
             return np.array([0.0, *self.discounts])
-        having = counts_of_counts(counts, 4)
         if not having.all():
             return SAFE_DISCOUNTS
         count = np.arange(1, 4)
@@ -94,7 +84,7 @@ class WittenBell(Smoothing):
 
     name = "witten_bell"
 
-    def shares(self, n: int, level: Counts, above: Counts | None = None) -> Shares:
+    def shares(self, n: int, level: Counts) -> Shares:
         counts = level.counts
         return Shares(counts + (counts > 0), counts.astype(float), interpolates=True)
 
@@ -111,7 +101,7 @@ class Backoff(Smoothing):
         check_float("share", self.share, 1e-6, 0.999999)
         check_int("cutoff", self.cutoff, 0)
 
-    def shares(self, n: int, level: Counts, above: Counts | None = None) -> Shares:
+    def shares(self, n: int, level: Counts) -> Shares:
         if n == 1:  # backing off here would give the whole rest to the unknown word
             return WittenBell().shares(n, level)
         kept = self.share * level.counts.astype(float) * (level.counts > self.cutoff)
@@ -126,15 +116,14 @@ class Katz(Smoothing):
     max_count: int = 7
 
     def __post_init__(self) -> None:
-        check_int("max_count", self.max_count, 2, 100)
+        check_int("max_count", self.max_count, 2, MAX_COUNT_OF_COUNTS - 1)
 
-    def shares(self, n: int, level: Counts, above: Counts | None = None) -> Shares:
-        kept = discounted(level.counts, self._discounts(level.counts))
+    def shares(self, n: int, level: Counts) -> Shares:
+        kept = discounted(level.counts, self._discounts(level.counts_of_counts))
         return Shares(level.counts, kept, interpolates=n == 1)
 
-    def _discounts(self, counts: np.ndarray) -> np.ndarray:
+    def _discounts(self, having: np.ndarray) -> np.ndarray:
         """From the longest range of counts whose discounts all lie between 0 and the count."""
-        having = counts_of_counts(counts, self.max_count + 1)
         for largest in range(self.max_count, 1, -1):
             count = np.arange(1, largest + 1)
             with np.errstate(all="ignore"):
@@ -165,39 +154,48 @@ class Interpolation(Smoothing):
         for n, weight in enumerate(self.weights or ()):
             check_float(f"weights[{n}]", weight, 0 if n else 1e-9, 1)
 
-    def estimate(self, corpus: Corpus, order: int, prune: Sequence[int] = ()) -> Model:
+    def estimate(self, text: TrainingText, order: int, prune: Sequence[int] = ()) -> Model:
         if self.weights is not None and len(self.weights) != order + 1:
             raise ValueError(
                 f"Give {order + 1} `weights`: the uniform distribution's, then one for each order."
             )
-        stream = corpus.stream
-        cut = len(stream) - min(int(self.held_out * len(stream)), _MAX_HELD_OUT)
-        cut -= int(depths(stream[: cut + 1])[-1]) if cut < len(stream) else 0
-        orders = counted(corpus, order, slice(cut, None))
-        word_counts = orders[0].counts.copy()
+        held_out = self._last_sentences(text)
+        orders = count_ngrams(text, order, prune, len(held_out))
         if self.weights is None:
-            own = _fit_own_shares(_held_out_frequencies(orders, stream[cut:]), len(corpus.words))
+            own = _fit_own_shares(_held_out_frequencies(orders, held_out), len(text.words))
         else:
             own = (self.weights / np.cumsum(self.weights))[1:]
 
-        def shares(n: int) -> Shares:
-            return Shares(orders[0].counts, own[n - 1] * orders[0].counts, interpolates=True)
+        def shares(n: int, level: Counts) -> Shares:
+            return Shares(level.counts, own[n - 1] * level.counts, interpolates=True)
 
-        table = backoff_table(orders, shares, prune)
-        return BackoffModel(corpus.words, table, self.name, word_counts)
+        table = backoff_table(text.workspace, orders, shares)
+        return BackoffModel(text.words, table, self.name, text.word_counts)
+
+    def _last_sentences(self, text: TrainingText) -> np.ndarray:
+        size = len(text.column)
+        wanted = min(int(self.held_out * size), _MAX_HELD_OUT)
+        tail = text.column.read(max(size - 2 * _MAX_HELD_OUT, 0), size)
+        starts = np.flatnonzero(np.r_[tail, BEGIN][: len(tail) - wanted + 1] == BEGIN)
+        return tail[starts.max(initial=0) :]
 
 
-def _held_out_frequencies(orders: list[Counts], held_out: np.ndarray) -> np.ndarray:
+def _held_out_frequencies(orders: list[CountedOrder], held_out: np.ndarray) -> np.ndarray:
     """(orders, words held out): relative frequencies in the other text; NaN with no history."""
     before = depths(held_out)
     frequencies = np.full((len(orders), len(held_out)), np.nan)
-    for n, level in enumerate(orders, 1):
-        fits = before >= max(n - 1, 1)
-        ngrams = level.watched[fits]
-        counts = level.counts - np.bincount(ngrams, minlength=len(level.counts))
-        totals = np.diff(np.r_[0, np.cumsum(counts)][level.bounds])
-        with np.errstate(invalid="ignore"):
-            frequencies[n - 1, fits] = counts[ngrams] / totals[histories(level.bounds)[ngrams]]
+    for n, order in enumerate(orders, 1):
+        for partition, counts in enumerate(order.counts.chunks()):
+            bounds, ngrams = (
+                order.bounds.chunk(partition),
+                order.watched - order.counts.cuts[partition],
+            )
+            fits = (before >= max(n - 1, 1)) & (ngrams >= 0) & (ngrams < len(counts))
+            ngrams = ngrams[fits]
+            counts = counts - np.bincount(ngrams, minlength=len(counts))
+            totals = np.diff(np.r_[0, np.cumsum(counts)][bounds])
+            with np.errstate(invalid="ignore"):
+                frequencies[n - 1, fits] = counts[ngrams] / totals[histories(bounds)[ngrams]]
     return frequencies[:, before > 0]
 
 

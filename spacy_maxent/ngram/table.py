@@ -7,6 +7,7 @@ small hash table of their own, so a lookup is exact, costs about one cache miss 
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -18,6 +19,8 @@ MAX_ORDER = 16
 _WORD, _VALUE, _BACKOFF, _FIRST = range(4)
 _WIDE, _NARROW = 4, 2  # cells in a slot below the highest order, and at it
 _EMPTY = -1
+# _FIRST is kept modulo this. It never falls, so the slots where it seems to show where it wrapped.
+_MODULUS = 1 << 31
 _BLOCK = 1024  # positions whose pending lookups fit in the fastest cache
 
 
@@ -46,26 +49,27 @@ class Table:
         self.order = len(sizes)
         self._floats = cells.view(np.float32)
         self._offsets = _offsets(sizes)
+        self._modulus = _MODULUS
+        self._wraps = self._survey[1] if sizes.max() >= _MODULUS else np.zeros(0, np.int64)
 
     @classmethod
     def build(cls, levels: list[Level]) -> Table:
-        """Empties `levels` as it goes, to free their memory."""
-        sizes = np.array([_slot_count(level) for level in levels], np.int64)
-        sizes[0] = len(levels[0].words)
-        offsets = _offsets(sizes)
-        cells = np.zeros(offsets[-1], np.int32)
-        unigrams = _slots(cells, offsets, 1)[:-1]
-        unigrams[:, _WORD] = entries = np.arange(sizes[0], dtype=np.int32)
-        unigrams[:, _VALUE] = levels.pop(0).values.view(np.int32)
-        for n in range(2, len(sizes) + 1):
-            level = levels.pop(0)
-            parents, entries = entries, np.empty(sizes[n - 1], np.int32)
-            _place(
-                level.bounds, level.words, level.values.view(np.int32),
-                level.backoffs.view(np.int32), parents, _slots(cells, offsets, n - 1),
-                entries, _slots(cells, offsets, n),
-            )  # fmt: skip
-        return cls(cells, sizes)
+        """From n-grams that are all in memory. Empties `levels` as it goes."""
+        sizes, orders = [len(levels[0].words)], []
+        ranked = places = np.arange(sizes[0], dtype=np.int32)
+        while len(levels) > 1:
+            level, above = levels.pop(0), levels[0]
+            ranges = above.bounds[:-1][ranked], above.bounds[1:][ranked]
+            *extensions, firsts = place_ngrams(
+                *ranges, above.words, np.ones(len(above.words), bool)
+            )
+            contents = level.words[ranked], level.values[ranked], above.backoffs[ranked], firsts
+            orders.append(fill_slots(sizes[-1] + 1, places, *contents))
+            ranked, places = extensions
+            sizes.append(int(firsts[-1]))
+        level = levels.pop()
+        orders.append(fill_slots(sizes[-1] + 1, places, level.words[ranked], level.values[ranked]))
+        return cls(np.concatenate(orders), np.array(sizes, np.int64))
 
     def score(self, stream: np.ndarray, backs_off: bool = True) -> tuple[np.ndarray, np.ndarray]:
         """Each item's float32 value, and the uint8 order of the longest n-gram that ends there.
@@ -77,7 +81,10 @@ class Table:
         values = np.empty(len(stream), np.float32)
         orders = np.empty(len(stream), np.uint8)
         pending = np.empty((min(len(stream), _BLOCK) + MAX_ORDER, 4), np.int64)
-        _score(self.cells, self._floats, self._offsets, backs_off, stream, pending, values, orders)
+        _score(
+            self.cells, self._floats, self._offsets, self._wraps, self._modulus, backs_off, stream,
+            pending, values, orders,
+        )  # fmt: skip
         return values, orders
 
     def levels(self) -> Iterator[Level]:
@@ -87,36 +94,78 @@ class Table:
             slots = _slots(self.cells, self._offsets, n)
             used = slots[:-1, _WORD] != _EMPTY
             rows = slots[:-1][used]
-            bounds = np.r_[0, np.cumsum(used)][bounds].astype(np.int32)
+            bounds = np.r_[0, np.cumsum(used)][bounds]
             yield Level(bounds, rows[:, _WORD], rows[:, _VALUE].view(np.float32), backoffs)
             if n < self.order:
-                bounds = np.r_[rows[:, _FIRST], slots[-1, _FIRST]]
+                sizes = np.diff(np.r_[rows[:, _FIRST], slots[-1, _FIRST]]).astype(np.int64)
+                bounds = np.r_[0, np.cumsum(sizes % self._modulus)]
                 backoffs = rows[:, _BACKOFF].view(np.float32)
 
     def ngram_counts(self) -> list[int]:
-        return [
-            int(np.count_nonzero(_slots(self.cells, self._offsets, n)[:-1, _WORD] != _EMPTY))
-            for n in range(1, self.order + 1)
-        ]
+        return list(self._survey[0])
+
+    @cached_property
+    def _survey(self) -> tuple[list[int], np.ndarray]:
+        """Check every slot. Gives each order's n-gram count, and the cells where _FIRST wraps."""
+        counts, wraps = [], []
+        for n, above in enumerate([*self.sizes[1:].tolist(), 0], 1):
+            slots = _slots(self.cells, self._offsets, n)
+            found = np.zeros(above // self._modulus, np.int64)
+            counts.append(
+                _count_sound(
+                    slots, slots.view(np.float32), self.sizes[0], above, self._modulus, found
+                )
+            )
+            require(counts[-1] >= 0, f"the {n}-grams are out of range")
+            wraps.append(self._offsets[n - 1] + _WIDE * found)
+        return counts, np.concatenate(wraps)
 
     def to_state(self) -> State:
         return {"cells": self.cells, "sizes": self.sizes}
 
     @classmethod
     def from_state(cls, state: State, word_count: int) -> Table:
-        sizes = checked_array(state, "sizes", np.int64, (None,), (0, 2**31 - 1))
+        sizes = checked_array(state, "sizes", np.int64, (None,), (0, 2**52))
         require(1 <= len(sizes) <= MAX_ORDER and sizes[0] == word_count, "the orders are wrong")
         table = cls(checked_array(state, "cells", np.int32, (_offsets(sizes)[-1],)), sizes)
-        for n in range(1, table.order + 1):
-            slots = _slots(table.cells, table._offsets, n)
-            below = sizes[n] if n < table.order else 0
-            sound = _is_sound(slots, slots.view(np.float32), word_count, below)
-            require(sound, f"the {n}-grams are out of range")
+        table.ngram_counts()  # which checks it
         return table
 
 
-def _slot_count(level: Level) -> int:
-    return len(level.words) + int((np.diff(level.bounds) >> 1).sum())
+def place_ngrams(
+    starts: np.ndarray, ends: np.ndarray, words: np.ndarray, stays: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Hash the n-grams that stay into slots. History h has those from `starts[h]` to `ends[h]`.
+
+    Gives the n-grams by history and then by slot, with the pruned ones last; the slot of each of
+    those, or -1; and int64 (histories + 1) where each history's slots start.
+    """
+    ranked, places = np.empty((2, len(words)), np.int32)
+    firsts = np.empty(len(starts) + 1, np.int64)
+    entries = np.empty(2 * (ends - starts).max(initial=0), np.int32)
+    _place(starts, ends, words, stays, entries, ranked, places, firsts)
+    return ranked, places, firsts
+
+
+def fill_slots(
+    size: int,
+    places: np.ndarray,
+    words: np.ndarray,
+    values: np.ndarray,
+    backoffs: np.ndarray | None = None,
+    firsts: np.ndarray | None = None,
+) -> np.ndarray:
+    """The cells of `size` slots, for n-grams as `place_ngrams` ranks them.
+
+    Below the highest order, `firsts` (n-grams + 1) says where the slots of their extensions start.
+    """
+    if backoffs is None or firsts is None:
+        slots, backoffs, firsts = np.zeros((size, _NARROW), np.int32), values, places
+    else:
+        slots = np.zeros((size, _WIDE), np.int32)
+        firsts = (firsts.astype(np.int64) & (_MODULUS - 1)).astype(np.int32)
+    _fill(places, words, values.view(np.int32), backoffs.view(np.int32), firsts, slots)
+    return slots.ravel()
 
 
 def _offsets(sizes: np.ndarray) -> np.ndarray:
@@ -138,35 +187,69 @@ def _home(word: int, size: int) -> int:
 
 @kernel
 def _place(
-    bounds: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    words: np.ndarray,
+    stays: np.ndarray,
+    entries: np.ndarray,
+    ranked: np.ndarray,
+    places: np.ndarray,
+    firsts: np.ndarray,
+) -> None:
+    """`entries` names the n-gram in each slot of one history."""
+    first = done = 0
+    for history in range(len(starts)):
+        firsts[history], start, end = first, starts[history], ends[history]
+        if end == start + 1:  # as for most histories of the higher orders
+            ranked[done], places[done] = start, first if stays[start] else -1
+            first, done = first + stays[start], done + 1
+            continue
+        size = 0
+        for ngram in range(start, end):
+            size += stays[ngram]
+        pruned, size = done + size, size * 3 >> 1
+        for slot in range(size):
+            entries[slot] = _EMPTY
+        for ngram in range(start, end):
+            if stays[ngram]:
+                slot = _home(words[ngram], size)
+                while entries[slot] != _EMPTY:
+                    slot = slot + 1 if slot + 1 < size else 0
+                entries[slot] = ngram
+            else:
+                ranked[pruned], places[pruned] = ngram, -1
+                pruned += 1
+        for slot in range(size):
+            if entries[slot] != _EMPTY:
+                ranked[done], places[done] = entries[slot], first + slot
+                done += 1
+        first, done = first + size, pruned
+    firsts[len(starts)] = first
+
+
+@kernel
+def _fill(
+    places: np.ndarray,
     words: np.ndarray,
     values: np.ndarray,
     backoffs: np.ndarray,
-    parents: np.ndarray,
-    history_slots: np.ndarray,
-    entries: np.ndarray,
+    firsts: np.ndarray,
     slots: np.ndarray,
 ) -> None:
-    """Fill one order's slots. `parents` and `entries` name the n-gram in each slot."""
-    first = 0
-    for parent in range(len(parents)):
-        history_slots[parent, _FIRST] = first
-        history = parents[parent]
-        if history == _EMPTY:
-            continue
-        history_slots[parent, _BACKOFF] = backoffs[history]
-        size = (bounds[history + 1] - bounds[history]) * 3 >> 1
-        for slot in range(first, first + size):
-            slots[slot, _WORD] = entries[slot] = _EMPTY
-        for ngram in range(bounds[history], bounds[history + 1]):
-            slot = first + _home(words[ngram], size)
-            while entries[slot] != _EMPTY:
-                slot = slot + 1 if slot + 1 < first + size else first
-            entries[slot] = ngram
-            slots[slot, _WORD] = words[ngram]
-            slots[slot, _VALUE] = values[ngram]
-        first += size
-    history_slots[len(parents), _FIRST] = first
+    """An empty slot's extensions start where the next n-gram's do, so it has none."""
+    is_wide, slot = slots.shape[1] == _WIDE, 0
+    for ngram in range(len(places) + 1):
+        place = places[ngram] if ngram < len(places) else len(slots)
+        while slot < place:
+            slots[slot, _WORD] = _EMPTY
+            if is_wide:
+                slots[slot, _FIRST] = firsts[ngram]
+            slot += 1
+        if slot == place < len(slots):
+            slots[slot, _WORD], slots[slot, _VALUE] = words[ngram], values[ngram]
+            if is_wide:
+                slots[slot, _BACKOFF], slots[slot, _FIRST] = backoffs[ngram], firsts[ngram]
+            slot += 1
 
 
 @kernel
@@ -174,6 +257,8 @@ def _score(
     cells: np.ndarray,
     floats: np.ndarray,
     offsets: np.ndarray,
+    wraps: np.ndarray,
+    modulus: int,
     backs_off: bool,
     stream: np.ndarray,
     pending: np.ndarray,
@@ -199,8 +284,10 @@ def _score(
             for row in range(matches):
                 i, history = pending[row, 0] + 1, pending[row, 1]
                 if i < end and stream[i] > BEGIN:
-                    first = cells[history + _FIRST]
-                    size = cells[history + _WIDE + _FIRST] - first
+                    first = np.int64(cells[history + _FIRST])
+                    size = (cells[history + _WIDE + _FIRST] - first) & (modulus - 1)
+                    for k in range(len(wraps)):
+                        first += modulus * (offsets[n - 2] <= wraps[k] <= history)
                     start = offsets[n - 1] + first * width
                     cell = start + _home(stream[i], size) * width
                     prefetch(cells, cell)
@@ -225,14 +312,26 @@ def _score(
 
 
 @kernel
-def _is_sound(slots: np.ndarray, floats: np.ndarray, word_count: int, slots_below: int) -> bool:
-    """Whether words and ranges are in bounds, and no number is NaN or positive infinity."""
-    sound = True
-    previous = 0
+def _count_sound(
+    slots: np.ndarray,
+    floats: np.ndarray,
+    word_count: int,
+    slots_above: int,
+    modulus: int,
+    wraps: np.ndarray,
+) -> int:
+    """The slots in use, or -1 if a word or range is out of bounds, or a number is NaN or +inf."""
+    sound, used, previous, wrapped = True, 0, 0, 0
     for slot in range(len(slots)):
+        used += (slots[slot, _WORD] != _EMPTY) & (slot + 1 < len(slots))
         sound &= (slots[slot, _WORD] >= _EMPTY) & (slots[slot, _WORD] < word_count)
         sound &= floats[slot, _VALUE] < np.inf
         if slots.shape[1] == _WIDE:
-            sound &= (floats[slot, _BACKOFF] < np.inf) & (slots[slot, _FIRST] >= previous)
+            sound &= floats[slot, _BACKOFF] < np.inf
+            if slots[slot, _FIRST] < previous:
+                if wrapped == len(wraps) or slots[slot, _FIRST] < 0:
+                    return -1
+                wraps[wrapped] = slot
+                wrapped += 1
             previous = slots[slot, _FIRST]
-    return sound and previous == slots_below
+    return used if sound and wrapped * modulus + previous == slots_above else -1

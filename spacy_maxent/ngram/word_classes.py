@@ -5,9 +5,8 @@ import math
 import numpy as np
 
 from ..compiled import inline_kernel, kernel
-from .corpus import END, Corpus
-from .smoothing import counted
-from .table import histories
+from .corpus import END, TrainingText
+from .counting import count_ngrams
 
 _SWEEPS = 8
 _MIN_MEAN_SIZE = 4
@@ -19,33 +18,34 @@ _RARE = 1
 _TABULATED = 1 << 15
 
 
-def induce_classes(corpus: Corpus, count: int) -> np.ndarray:
+def induce_classes(text: TrainingText, count: int) -> np.ndarray:
     """The int32 class of each word, from at most `count`. Of several, one is <s> with </s>."""
-    size = len(corpus.words)
-    count = min(count, size // _MIN_MEAN_SIZE, math.isqrt(len(corpus.stream) // _TOKENS_PER_PAIR))
+    size = len(text.words)
+    count = min(count, size // _MIN_MEAN_SIZE, math.isqrt(len(text.column) // _TOKENS_PER_PAIR))
     if count < _RARE + 3:
         return np.zeros(size, np.int32)
-    unigrams, bigrams = counted(corpus, 2)
+    word_counts, bigrams = text.word_counts, count_ngrams(text, 2)[1]
     # Words are numbered by frequency, so this spreads the frequent ones over the classes.
     classes = (_RARE + 1 + np.arange(size) % (count - _RARE - 1)).astype(np.int32)
-    classes[unigrams.counts <= _RARE_COUNT] = _RARE
+    classes[word_counts <= _RARE_COUNT] = _RARE
     classes[: END + 1] = 0
-    firsts, seconds = histories(bigrams.bounds), bigrams.words
+    followers = np.concatenate(list(map(np.diff, bigrams.bounds.chunks())))
+    firsts, seconds = np.repeat(np.arange(size, dtype=np.int32), followers), bigrams.words.view()
     differ = firsts != seconds
     owners = np.r_[firsts[differ], seconds[differ]]
     order = np.argsort(owners, kind="stable")
     neighbours = np.r_[seconds[differ], firsts[differ]][order]
     sides = (order >= differ.sum()) * count  # 0 for a word that follows its owner
-    counts = np.tile(bigrams.counts[differ], 2)[order].astype(np.int64)
+    counts = np.tile(bigrams.counts.view()[differ], 2)[order].astype(np.int64)
     bounds = np.searchsorted(owners[order], np.arange(size + 1))
     pairs = np.zeros((2 * count, count), np.int64)
     np.add.at(pairs, (sides + classes[neighbours], classes[owners[order]]), counts)
-    sizes = np.bincount(classes, unigrams.counts, count).astype(np.int64)
+    sizes = np.bincount(classes, word_counts, count).astype(np.int64)
     values = np.arange(_TABULATED)
     table = values * np.log(np.maximum(values, 1))
     for _ in range(_SWEEPS):
         _exchange(
-            bounds, neighbours, sides, counts, unigrams.counts, table, classes, pairs, sizes,
+            bounds, neighbours, sides, counts, word_counts, table, classes, pairs, sizes,
             np.zeros(2 * count, np.int64), np.empty(count),
         )  # fmt: skip
     return np.unique(classes, return_inverse=True)[1].astype(np.int32)  # no class may be empty

@@ -10,7 +10,8 @@ import numpy as np
 
 from .. import storage
 from ..features.attributes import get_attribute
-from ..ngram.model import Model, model_from_state
+from ..ngram.model import Model
+from ..ngram.restoring import model_from_state
 from .lm_units import UNITS, StreamReader, Units
 
 

@@ -12,7 +12,7 @@ from spacy.training import Example
 
 from .. import storage
 from ..features.attributes import get_attribute
-from ..ngram.corpus import END, Corpus, GrowingVocabulary, concatenate, merge
+from ..ngram.corpus import END, Corpus, GrowingVocabulary, merge
 from ..ngram.methods import get_smoothing
 from ..ngram.table import MAX_ORDER
 from ..settings import check_choice, check_int
@@ -91,7 +91,7 @@ class NgramLM(QueryableLM):
         docs = as_scored(
             docs, [] if stand_in else shaping_components(self), self.units.attribute.source
         )
-        stream = concatenate(reader.read(batch).stream for batch in batches(docs))
+        stream = _concatenate(reader.read(batch).stream for batch in batches(docs))
         return Corpus(vocabulary.words, stream)
 
     def encode_lines(self, lines: Iterable[str]) -> Corpus:
@@ -101,7 +101,7 @@ class NgramLM(QueryableLM):
     def fit_shards(self, shards: Iterable[Corpus]) -> NgramLM:
         """Train on encoded shards. In the text's order, they give the very model of one pass."""
         corpus = merge(shards, self.min_count, self.max_words)
-        if not len(corpus.stream):
+        if not len(corpus.column):
             raise NoLabelsError(
                 f"'{self.name}' was given no words to train on. Check that the data is not empty, "
                 "and that it is not an iterator that was already read."
@@ -174,7 +174,7 @@ class NgramLM(QueryableLM):
             raise ValueError("Mix two or more models that have the same `attr` and `unit`.")
         mixture = Mixture.even([part.ngrams for part in parts])
         mixed = FittedLM(mixture, parts[0].units)
-        weights = mixture.tune(concatenate(batch.stream for batch in self._layouts(mixed, docs)))
+        weights = mixture.tune(_concatenate(batch.stream for batch in self._layouts(mixed, docs)))
         self.model = mixed
         return weights
 
@@ -188,6 +188,10 @@ class NgramLM(QueryableLM):
             if self.model is not None and os.path.samestat(os.fstat(file.fileno()), name.stat()):
                 self.model.share_file(file.fileno())
         return self
+
+
+def _concatenate(streams: Iterable[np.ndarray]) -> np.ndarray:
+    return np.concatenate([np.zeros(0, np.int32), *streams])
 
 
 def _check_prune(prune: Any, order: int) -> list[int]:

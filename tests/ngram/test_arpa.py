@@ -188,3 +188,27 @@ def test_refusal_gives_the_reason_and_keeps_the_old_file(tmp_path):
 def test_a_mixture_of_files_without_an_unknown_word_stays_finite(tmp_path):
     model = read(tmp_path, ARPA.replace("-2\t<unk>\n", "").replace("1=5", "1=4"))
     assert scores(Mixture.even([model, model]), "c a") == pytest.approx(scores(model, "c a"))
+
+
+@pytest.mark.parametrize("inside", ["\f", "\v", "\xa0"])
+def test_only_spaces_and_tabs_cut_words(tmp_path, inside):
+    word = f"page{inside}break"
+    model = read(
+        tmp_path,
+        ARPA.replace("\tb\t", f"\t{word}\t")
+        .replace(" b", f" {word}")
+        .replace("\tb ", f"\t{word} "),
+    )
+    assert model.words[3:] == ["a", word]
+    assert model.log10_probs([3, 4, END], [BEGIN]) == pytest.approx([-0.3, -0.1, -0.05])
+
+
+def test_a_binary_model_is_named_whatever_its_size(tmp_path):
+    with pytest.raises(ValueError, match="binary KenLM model"):
+        read(tmp_path, b"mmap lm http://kheafield.com/code format version 5\n" + bytes(3 << 20))
+
+
+def test_gzip_does_not_store_a_temporary_name(tmp_path):
+    write_arpa(read(tmp_path, ARPA), tmp_path / "lm.arpa.gz")
+    header = (tmp_path / "lm.arpa.gz").read_bytes()
+    assert not header[3] & gzip.FNAME or header[10:].startswith(b"lm.arpa\0")

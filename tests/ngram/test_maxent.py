@@ -1,4 +1,3 @@
-import pickle
 import random
 
 import numpy as np
@@ -13,7 +12,7 @@ from spacy_maxent.ngram.corpus import BEGIN, END, encode, merge
 from spacy_maxent.ngram.maxent_features import context_keys, templates
 from spacy_maxent.ngram.maxent_objective import ChoiceObjective
 from spacy_maxent.ngram.maxent_smoothing import MaxEnt
-from spacy_maxent.ngram.model import model_from_state
+from spacy_maxent.ngram.restoring import model_from_state
 from spacy_maxent.ngram.smoothing import KneserNey
 from spacy_maxent.ngram.word_classes import induce_classes
 from spacy_maxent.storage import ModelFileError
@@ -43,7 +42,7 @@ def loss(model, text):
 def test_is_exactly_normalised(order, prune, settings):
     rng = random.Random(0)
     for corpus in (corpus_of(0, 80), merge([encode([["a"]])])):
-        model = pickle.loads(pickle.dumps(MaxEnt(**settings).estimate(corpus, order, prune)))
+        model = model_from_state(MaxEnt(**settings).estimate(corpus, order, prune).to_state())
         words = range(END + 1, len(model.words))
         for length in range(5):
             for history in (corpus.stream[:length].tolist(), rng.choices(words, k=length)):
