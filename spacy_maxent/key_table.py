@@ -5,7 +5,7 @@ import numpy as np
 from .compiled import inline_kernel, kernel, prefetch
 
 ABSENT = -1
-_LOOK_AHEAD = 32
+LOOK_AHEAD = 32
 # Up to this size a table starts a fifth full at most, which halves the time of a lookup.
 _ROOMY_SLOTS = 2**18 - 1
 
@@ -44,24 +44,28 @@ class KeyTable:
         self.slots = larger.slots
 
 
-@inline_kernel
-def _home(key: np.uint64, mask: np.uint64) -> np.uint64:
+@kernel
+def home_slot(slots: np.ndarray, key: np.uint64) -> np.uint64:
+    """Where the search for a key starts. Prefetch `slots` at twice this."""
     mixed = (key ^ (key >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15)
-    return (mixed >> np.uint64(32)) & mask
+    return (mixed >> np.uint64(32)) & np.uint64(len(slots) - 1)
+
+
+@kernel
+def probe(slots: np.ndarray, key: np.uint64) -> np.uint64:
+    """The slot that holds the key, or the free one where it belongs."""
+    slot = home_slot(slots, key)
+    # One test for both ends of the search, since which of them comes is hard to predict.
+    while min(slots[slot, 0] ^ key, slots[slot, 1]) != 0:
+        slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
+    return slot
 
 
 @inline_kernel
 def _probe(slots: np.ndarray, keys: np.ndarray, row: int, column: int) -> np.uint64:
-    """The slot that holds this row's key, or the free one where it belongs."""
-    mask = np.uint64(len(slots) - 1)
-    if row + _LOOK_AHEAD < len(keys):
-        prefetch(slots, 2 * np.int64(_home(keys[row + _LOOK_AHEAD, column], mask)))
-    key = keys[row, column]
-    slot = _home(key, mask)
-    # One test for both ends of the search, since which of them comes is hard to predict.
-    while min(slots[slot, 0] ^ key, slots[slot, 1]) != 0:
-        slot = (slot + np.uint64(1)) & mask
-    return slot
+    if row + LOOK_AHEAD < len(keys):
+        prefetch(slots, 2 * np.int64(home_slot(slots, keys[row + LOOK_AHEAD, column])))
+    return probe(slots, keys[row, column])
 
 
 @kernel

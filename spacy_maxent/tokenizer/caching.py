@@ -17,7 +17,7 @@ from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 from spacy.util import compile_infix_regex, compile_prefix_regex, compile_suffix_regex, registry
 
-from .shortcuts import infix_finder, suffix_finder
+from ..tokens.patterns import infix_finder, suffix_finder
 
 CACHED_CHUNKS = 250_000
 REMEMBERED_ANSWERS = 50_000

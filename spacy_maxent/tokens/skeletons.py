@@ -1,0 +1,136 @@
+"""Telling, with no regular expression, that a new chunk splits just as an old one did.
+
+A chunk's skeleton has each letter and digit replaced by its class, so "(Paris)," and "(Tokyo),"
+have the same. Two characters are in one class if no pattern of the tokenizer tells them apart.
+A run of letters or of digits that a pattern or a special case spells out is left as it is.
+"""
+
+import re
+import unicodedata
+from functools import cache, lru_cache
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+from spacy.lang.tokenizer_exceptions import URL_MATCH
+
+from ..compiled import kernel
+from ..key_table import KeyTable, probe
+from .patterns import Spellings, parse
+from .rules import Rules
+from .types import HASH_START, code_points, hash_spans, hash_step
+
+# The columns of the table of characters. Its last row stands for all later code points.
+_RUN, _FOLDED, _CLASS = range(3)
+_LETTER, _DIGIT = 1, 2
+_LAST = 0xFFFF
+_FIRST_CLASS = 0x110000
+_METHODS = "search", "search", "finditer", "match", "match"
+# spaCy's pattern of URLs spells out digits in these addresses alone.
+_IP_ADDRESS = re.compile(r"\d\.\d+\.\d+\.\d")
+
+
+class Skeletons:
+    def __init__(self, rules: Rules, characters: np.ndarray, words: list[str]) -> None:
+        self._characters = characters
+        self._runs = characters[:, _RUN].astype(np.uint8).tobytes()
+        rows = characters[code_points(" ".join(["", *words, *rules.specials, ""])).clip(max=_LAST)]
+        edges = np.flatnonzero(np.diff(rows[:, _RUN])).astype(np.int32) + 1
+        keys = np.empty((max(len(edges) - 1, 0), 1), np.uint64)
+        folded = np.frombuffer(rows[:, _FOLDED].tobytes(), np.uint32)
+        hash_spans(folded, edges[:-1], edges[1:], keys)
+        self._spelled = KeyTable(len(keys))
+        self._spelled.add(keys)
+
+    @classmethod
+    def of(cls, rules: Rules) -> Skeletons | None:
+        """None where a rule is a function, or a pattern that is not understood."""
+        found = _read_patterns(rules.settings[: len(_METHODS)])
+        return found and cls(rules, *found)
+
+    def keys(self, codes: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        """uint64 (chunks, 1): a hash of each chunk's skeleton."""
+        keys = np.empty((len(starts), 1), np.uint64)
+        _hash_skeletons(codes, starts, ends, self._characters, self._spelled.slots, keys)
+        return keys
+
+    def is_typical(self, chunk: str, sizes: list[int]) -> bool:
+        """Whether every chunk with this one's skeleton splits into tokens of the same sizes.
+
+        A cut inside a run would show the patterns a part of it, which they might spell out.
+        """
+        for cut in accumulate(sizes[:-1]):
+            run = self._runs[min(ord(chunk[cut]), _LAST)]
+            if run and run == self._runs[min(ord(chunk[cut - 1]), _LAST)]:
+                return False
+        return not _IP_ADDRESS.search(chunk)
+
+
+@cache
+def _plain_characters() -> np.ndarray:
+    characters = list(map(chr, range(_LAST + 1)))
+    categories = np.array(list(map(unicodedata.category, characters)))
+    table = np.zeros((_LAST + 1, 3), np.uint32)
+    table[np.isin(categories.astype("U1"), ["L", "M"]), _RUN] = _LETTER
+    table[categories == "Nd", _RUN] = _DIGIT
+    table[:, _FOLDED] = [ord(c.upper()[0].lower()[0]) for c in characters]
+    return table
+
+
+@lru_cache(8)
+def _read_patterns(methods: tuple[Any, ...]) -> tuple[np.ndarray, list[str]] | None:
+    """The table of characters, and the runs that the patterns spell out."""
+    used = [(method, name) for method, name in zip(methods, _METHODS, strict=True) if method]
+    trees = [parse(method, name) for method, name in used]
+    if any(tree is None for tree in trees):
+        return None
+    table, words = _plain_characters().copy(), list[str]()
+    for run in _LETTER, _DIGIT:
+        codes = np.flatnonzero(table[:, _RUN] == run)
+        alphabet = "".join(map(chr, codes.tolist()))
+        found = Spellings(alphabet)
+        for (method, name), tree in zip(used, trees, strict=True):
+            fragments = set(found.fragments)
+            found.read(tree, is_anchored=name == "match")
+            if run == _DIGIT and method.__self__.pattern == URL_MATCH.__self__.pattern:
+                found.fragments = fragments
+        if not found.is_understood:
+            return None
+        classes = np.array(list(map(str.isalnum, alphabet)), np.int64)
+        for spans in found.classes:
+            classes *= 2
+            for start, end in spans:
+                classes[start:end] += 1
+            if classes.max() > 2**60:
+                classes = np.unique(classes, return_inverse=True)[1]
+        classes = _FIRST_CLASS * run + np.unique(classes, return_inverse=True)[1]
+        spelled = table[code_points("".join(found.fragments)), _FOLDED]
+        table[codes, _CLASS] = np.where(np.isin(table[codes, _FOLDED], spelled), codes, classes)
+        words += found.words
+    return table, words
+
+
+@kernel
+def _hash_skeletons(
+    codes: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    characters: np.ndarray,
+    spelled: np.ndarray,
+    keys: np.ndarray,
+) -> None:
+    for chunk in range(len(starts)):
+        # The key so far with the present run as it is, and as classes; and that run's own key.
+        exact = general = word = HASH_START
+        run = 0
+        for place in range(starts[chunk], ends[chunk] + 1):
+            code = codes[place] if place < ends[chunk] else np.uint32(0)
+            row = code if code < _LAST else _LAST
+            if characters[row, _RUN] != run:
+                if run and not spelled[probe(spelled, word), 1]:
+                    exact = general
+                general, word, run = exact, HASH_START, characters[row, _RUN]
+            exact = hash_step(exact, code)
+            general = hash_step(general, characters[row, _CLASS])
+            word = hash_step(word, characters[row, _FOLDED])
+        keys[chunk, 0] = exact
