@@ -9,10 +9,10 @@ import pytest
 import spacy
 from shared_data import DATA, ROOT, needs_data
 from spacy.tokenizer import Tokenizer
+from spacy_maxent.tokenizer.shortcuts import infix_finder, suffix_finder
 
 from spacy_maxent.formats import read_records
 from spacy_maxent.tokenizer import CachingTokenizer, caching
-from spacy_maxent.tokenizer.shortcuts import infix_finder, suffix_finder
 
 CONFIG = {"nlp": {"tokenizer": {"@tokenizers": "spacy_maxent.Tokenizer.v1"}}}
 WORDS = """a The über Straße мир 你好 I US 5 10 3.5 km m/s °C $ € % + - -- – — . .. ... … , ; :

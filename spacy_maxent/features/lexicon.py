@@ -33,28 +33,18 @@ class Values:
         return "<edge>" if value == OUTSIDE else self.strings[value - FIRST_VALUE]
 
 
-class TypeEncoder:
-    """Turns the strings of one Doc column into rows: first the measures, then the value ids."""
-
-    def __init__(
-        self, attributes: list[tuple[Attribute, Values]], measure: Measure | None, growing: bool
-    ) -> None:
-        self.attributes = attributes
-        self.measure = measure
-        self.growing = growing
-
-    def __call__(self, texts: list[str]) -> np.ndarray:
-        ids: list[int] = []
-        for attribute, values in self.attributes:
-            strings = list(map(attribute.function, texts))
-            if self.growing:
-                _check_strings(attribute, strings)
-                values.add(strings)
-            ids += map(values.ids.get, strings, repeat(UNKNOWN))
-        columns = np.array(ids, np.int32).reshape(len(self.attributes), len(texts)).T
-        return (
-            columns if self.measure is None else np.concatenate([self.measure(texts), columns], 1)
-        )
+def value_ids(
+    attributes: list[tuple[Attribute, Values]], growing: bool, texts: list[str]
+) -> np.ndarray:
+    """int32 (texts, attributes). With `growing`, new values get the next ids."""
+    ids: list[int] = []
+    for attribute, values in attributes:
+        strings = list(map(attribute.function, texts))
+        if growing:
+            _check_strings(attribute, strings)
+            values.add(strings)
+        ids += map(values.ids.get, strings, repeat(UNKNOWN))
+    return np.array(ids, np.int32).reshape(len(attributes), len(texts)).T
 
 
 def measure_whitespace(texts: list[str]) -> np.ndarray:

@@ -1,20 +1,23 @@
-"""The template engine: Docs in, feature ids out, alike in training and in prediction."""
+"""The template engine: tokens in, feature ids out, alike in training and in prediction."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.tokens import Doc, Span
 
 from ..compiled import kernel
 from ..storage import State, checked_array, checked_strings, require
+from ..tokens import TokenBatch, TypeColumn, WordTypes
+from ..tokens.batch import DocBatch, Words
 from .attributes import Attribute, get_attribute
 from .columns import ColumnReader
 from .index import FeatureIndex
-from .lexicon import FIRST_VALUE, OUTSIDE, Measure, TypeEncoder, Values, measure_whitespace
+from .lexicon import FIRST_VALUE, OUTSIDE, Measure, Values, measure_whitespace, value_ids
 from .templates import Part, parse_template
-from .type_cache import TypeCache
 
 NOWHERE = -1
 _NO_PLACES = np.empty((0, 0), np.int32)
@@ -30,8 +33,8 @@ class Context:
     supplied: Mapping[Part, Sequence[str]] = field(default_factory=dict)
     # Names of the places that it finds for each event.
     places: Sequence[str] = ()
+    # Columns of its own for each word type. The first says whether the token is whitespace.
     measure: Measure = measure_whitespace
-    # Doc columns that it reads itself. They follow ORTH in `Tokens.columns`.
     columns: Sequence[str] = ()
 
 
@@ -43,11 +46,11 @@ class Tokens(NamedTuple):
     types: list[tuple[np.ndarray, np.ndarray]]  # for each source, as TypeCache.lookup gives them
 
 
-class Words(NamedTuple):
-    """The tokens that are not whitespace. Offsets in templates count only these."""
+class _Tokens(Tokens):
+    batch: TokenBatch
 
-    tokens: np.ndarray  # int32 (words): where each stands in the batch
-    bounds: np.ndarray  # int64 (docs + 1), in words
+
+_LEGACY = WordTypes()
 
 
 class FeatureSpace:
@@ -81,29 +84,41 @@ class FeatureSpace:
             [[self.slots.index(part) for part in template] for template in self.parsed],
             known["features"] if known else None,
         )
-        sources = list(dict.fromkeys(["ORTH", *(item.source for item in attributes.values())]))
-        self.reader = ColumnReader(["ORTH", *context.columns, *sources[1:]])
-        self.caches: list[tuple[int, TypeCache]] = []
-        self.plans: list[np.ndarray] = []
-        for source in sources:
+        # The columns of the tokens that the templates read, beside their text.
+        sources = list(dict.fromkeys(item.source for item in attributes.values()))
+        self.reads = tuple(source for source in sources if source != "ORTH")
+        self.reader = ColumnReader(["ORTH", *context.columns, *self.reads])
+        self._measures = TypeColumn(context.measure)
+        self._plans = [
             self._plan(source, {n: a for n, a in attributes.items() if a.source == source})
+            for source in sources
+        ]
 
     def __len__(self) -> int:
         return len(self.index)
 
     def read(self, docs: Sequence[Doc | Span]) -> Tokens:
         columns, bounds = self.reader.read(docs)
-        types = [cache.lookup(columns, column, docs) for column, cache in self.caches]
-        return Tokens(columns, bounds, types)
+        batch = DocBatch(_LEGACY, docs, False)
+        tokens = _Tokens(columns, bounds, [(batch.ids, self.measures(batch))])
+        tokens.batch = batch
+        return tokens
 
-    def words(self, tokens: Tokens) -> Words:
-        rows, values = tokens.types[0]
-        positions = (values[:, 0][rows] == 0).nonzero()[0].astype(np.int32)
-        return Words(positions, positions.searchsorted(tokens.bounds))
+    def measures(self, batch: TokenBatch) -> np.ndarray:
+        """The context's measures, int32 (types, measures), with a row for each of `batch.ids`."""
+        return self._measures.values(batch.types, batch.ids)
+
+    def words(self, batch: Any) -> Words:
+        """The tokens that the context does not take for whitespace. Offsets count only these."""
+        batch = getattr(batch, "batch", batch)
+        if self.context.measure is measure_whitespace:
+            return batch.words
+        positions = (self.measures(batch)[:, 0][batch.ids] == 0).nonzero()[0]
+        return Words(positions.astype(np.int32), positions.searchsorted(batch.bounds))
 
     def slot_ids(
         self,
-        tokens: Tokens,
+        batch: Any,
         words: Words,
         events: np.ndarray | None = None,
         places: np.ndarray = _NO_PLACES,
@@ -113,14 +128,25 @@ class FeatureSpace:
 
         `events` are rising int32 word numbers, by default all. `places` is int32 (events, named
         places): word numbers, or NOWHERE. `ids` is an array to fill in place of a new one.
+        Attributes are worked out only for the words that the events look at.
         """
+        batch = getattr(batch, "batch", batch)
+        is_dense = events is None
         if events is None:
             events = np.arange(len(words.tokens), dtype=np.int32)
         if ids is None:
             ids = np.empty((len(events), len(self.slots)), np.int32)
-        for plan, (rows, values) in zip(self.plans, tokens.types, strict=True):
-            gather(plan, rows, values, words.tokens, words.bounds, events, places, ids)
+        for source, column, plan in self._plans:
+            types = batch.column(source)
+            filled = column.filled(batch.types, types if is_dense else None)
+            while gather(plan, types, filled.rows, filled.done, *words, events, places, ids):
+                found = ids.take(plan[:, 0], axis=1)
+                filled = column.filled(batch.types, -1 - found[found < 0])
         return ids
+
+    def forget_words(self) -> None:
+        """Work out each word's attributes anew, after a change to a table that they read."""
+        self._plans = [(source, copy(column), plan) for source, column, plan in self._plans]
 
     def feature_ids(self, slot_ids: np.ndarray) -> np.ndarray:
         """int32 (events, templates), with ABSENT for what a fixed space does not hold."""
@@ -181,35 +207,37 @@ class FeatureSpace:
             raise ValueError(f"Templates cannot read {part}. Use {' or '.join(others)}.")
         return context.attributes.get(part.attribute) or get_attribute(part.attribute)
 
-    def _plan(self, source: str, attributes: dict[str, Attribute]) -> None:
-        """Set up the cache of one source, and the plan by which `gather` reads it."""
-        measure = self.context.measure if source == "ORTH" else None
+    def _plan(
+        self, source: str, attributes: dict[str, Attribute]
+    ) -> tuple[str, TypeColumn, np.ndarray]:
+        """The value ids of one column's strings, and the plan by which `gather` reads them."""
         pairs = [(attribute, self.values[name]) for name, attribute in attributes.items()]
-        cache = TypeCache(TypeEncoder(pairs, measure, self.growing))
-        self.caches.append((self.reader.names.index(source), cache))
-        first = measure([]).shape[1] if measure else 0
         plan = []
         for slot, (name, place) in enumerate(self.slots):
             if name in attributes:
                 named = isinstance(place, str)
                 where = self.context.places.index(place) if isinstance(place, str) else place
-                plan.append((slot, first + list(attributes).index(name), named, where))
-        self.plans.append(np.array(plan, np.int64).reshape(-1, 4))
+                plan.append((slot, list(attributes).index(name), named, where))
+        return source, TypeColumn(partial(value_ids, pairs, self.growing)), np.array(plan, np.int64)
 
 
 @kernel
 def gather(
     plan: np.ndarray,
-    rows: np.ndarray,
+    types: np.ndarray,
     values: np.ndarray,
+    done: np.ndarray,
     words: np.ndarray,
     bounds: np.ndarray,
     events: np.ndarray,
     places: np.ndarray,
     ids: np.ndarray,
-) -> None:
-    """Copy value ids into slots. A row of `plan` is (slot, column, is named, place or offset)."""
-    doc = 0
+) -> bool:
+    """Copy value ids into slots. A row of `plan` is (slot, column, is named, place or offset).
+
+    Returns whether a word's values are not `done`. Its slots then hold -1 less its type.
+    """
+    doc, is_lacking = 0, False
     for event in range(len(events)):
         while events[event] >= bounds[doc + 1]:
             doc += 1
@@ -219,5 +247,9 @@ def gather(
             word = places[event, where] if plan[step, 2] else events[event] + where
             value = OUTSIDE
             if first <= word < end:
-                value = values[np.uint32(rows[np.uint32(words[word])]), np.uint32(plan[step, 1])]
+                row = np.uint32(types[np.uint32(words[np.uint32(word)])])
+                value = values[row, np.uint32(plan[step, 1])]
+                if not done[row]:
+                    value, is_lacking = -1 - np.int64(row), True
             ids[event, np.uint32(plan[step, 0])] = value
+    return is_lacking

@@ -1,7 +1,8 @@
 """What every component shares: spaCy's routes to fitting, batching and saving."""
 
-import sys
-from collections.abc import Callable, Iterable, Iterator
+import inspect
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, ClassVar
@@ -10,13 +11,14 @@ from spacy.language import Language
 from spacy.pipeline import Pipe
 from spacy.tokens import Doc
 from spacy.training import Example
+from spacy.util import raise_error
 
 from .. import storage
+from ..tokens import TokenBatch, reader_of
+from ..tokens.reader import Text, in_groups
+from .upstream import Upstream
 
 MODEL_FILE = "model.maxent"
-# A batch's Docs should stay in the processor's cache, and be gone before they count as long-lived
-# and set off full garbage collections.
-_BATCH_TOKENS = 5000
 # With `max_epochs = -1`, spaCy gives `initialize` only this many examples.
 _STREAMING_SAMPLE = 100
 
@@ -46,14 +48,18 @@ class Setting:
 
 
 class Component(Pipe):
-    """A component that is trained in one full batch.
+    """A component that is trained in one full batch, and predicts on batches of tokens.
 
-    A subclass sets `factory` and provides `fit`, `annotate` and `restore`. Its `model` is None
-    until then, is replaced in one assignment, and has a `to_state()` method.
+    A subclass sets `factory` and provides the methods that raise NotImplementedError. Its `model`
+    is None until it is fitted, is replaced in one assignment, and has a `to_state()` method.
     """
 
     factory: ClassVar[str]
     memory_mapped: ClassVar[bool] = False
+    # The columns that its answers depend on, beside the tokens: "SENT_START", "TAG" and the like.
+    reads: tuple[str, ...] = ()
+    # Whether `apply` needs the tokens' offsets and spaces, which take time to read from Docs.
+    reads_positions: ClassVar[bool] = True
 
     def __init__(self, nlp: Language, name: str, scorer: Callable[..., Any] | None) -> None:
         self.nlp = nlp
@@ -61,16 +67,35 @@ class Component(Pipe):
         self.name = name
         self.scorer = scorer
         self.model: Any = None
-        self._initializing = False
+        self.is_initializing = False
+        self._upstream_of: tuple[Any, Upstream] | None = None
+        # Hashes of the examples that `initialize` was given. None once `update` need say no more.
+        self._examples: set[int] | None = set()
+
+    @property
+    def _initializing(self) -> bool:
+        return self.is_initializing
 
     def __setattr__(self, attribute: str, value: Any) -> None:
-        # A pipeline that sources a component tells it nothing, but sets its name. Like the name,
-        # the component then belongs to that pipeline, whose earlier components it must run.
-        caller = sys._getframe(1).f_locals.get("self") if attribute == "name" else None
-        if isinstance(caller, Language):
-            self.check_pipeline(caller, value)
-            self.nlp = caller
+        if attribute == "name":
+            # A pipeline that sources a component tells it nothing, but sets its name. Like the
+            # name, the component then belongs to that pipeline, whose earlier components it runs.
+            frame: Any = inspect.currentframe()
+            if isinstance(caller := frame.f_back.f_locals.get("self"), Language):
+                self.check_pipeline(caller, value)
+                self.nlp = caller
+        elif "_examples" in vars(self) and attribute in self.own_config():
+            # Or the change would be lost on saving, or have no effect at all.
+            can_change = hasattr(getattr(type(self), attribute, None), "__set__")
+            if not can_change and attribute not in ("scorer", "multilabel", "threshold"):
+                raise AttributeError(
+                    f"`{attribute}` cannot be changed on '{self.name}'. Set it when the component "
+                    f"is made or loaded, as in config={{{attribute!r}: ...}}."
+                )
         super().__setattr__(attribute, value)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_upstream_of": None}
 
     def own_config(self) -> dict[str, Any]:
         """The component's section of its pipeline's config; empty while it is in no pipeline."""
@@ -86,8 +111,16 @@ class Component(Pipe):
         """Train on annotated Docs, read once, in place of any earlier model."""
         raise NotImplementedError
 
-    def annotate(self, docs: list[Doc]) -> None:
-        """Set the predictions on a batch of Docs."""
+    def apply(self, batch: TokenBatch) -> Any:
+        """Run the model. The columns that later components read are also written to the batch."""
+        raise NotImplementedError
+
+    def set_annotations(self, docs: list[Doc], batch: TokenBatch, result: Any) -> None:
+        """Put the result of `apply` on the batch's Docs."""
+        raise NotImplementedError
+
+    def answers(self, batch: TokenBatch, result: Any) -> list[Any]:
+        """The result of `apply` as plain values, one for each text."""
         raise NotImplementedError
 
     def restore(self, state: storage.State) -> Any:
@@ -107,19 +140,69 @@ class Component(Pipe):
             )
         return self.model
 
+    def predict(self, texts: Iterable[Text]) -> list[Any]:
+        """An answer for each of `texts`: any iterable of strings, Docs or Spans.
+
+        A string is tokenized as the pipeline would, and goes through the earlier components that
+        the answer depends on. Docs and Spans are read as they are, and left unchanged.
+        """
+        answers: list[Any] = []
+        for group in in_groups(texts):
+            batch = self.read(group)
+            answers += self.answers(batch, self.apply(batch))
+        return answers
+
+    def batches(self, texts: Iterable[Text]) -> Iterator[TokenBatch]:
+        """The texts of `predict`, ready for `apply`."""
+        return map(self.read, in_groups(texts))
+
+    def read(self, texts: list[Any]) -> TokenBatch:
+        """One batch, from a list of strings or a list of Docs and Spans."""
+        if isinstance(texts[0], str):
+            return self.upstream().read(texts)
+        return reader_of(self.nlp).read(texts, self.reads_positions)
+
+    def upstream(self) -> Upstream:
+        """The earlier components that the answers depend on, in the pipeline as it is now."""
+        state = self.nlp.pipeline, self.reads, self.is_initializing, self.nlp
+        if self._upstream_of is None or self._upstream_of[0] != state:
+            self._upstream_of = state, Upstream(self)
+        return self._upstream_of[1]
+
+    def prepare(self, batch: TokenBatch, needed: Sequence[str] | None) -> None:
+        """Write to a batch what later components read: the `needed` columns, or all if None."""
+        self.apply(batch)
+
+    def annotate(self, docs: list[Doc]) -> None:
+        batch = reader_of(self.nlp).read(docs, self.reads_positions)
+        self.set_annotations(docs, batch, self.apply(batch))
+
     def __call__(self, doc: Doc) -> Doc:
+        if not isinstance(doc, Doc):
+            raise _not_a_doc(doc)
         self.annotate([doc])
         return doc
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
-        for batch in batches(stream, batch_size):
-            try:
-                self.annotate(batch)
-            except Exception:
-                # One at a time, so that the error handler gets only the Docs at fault.
-                yield from super().pipe(batch)
-            else:
-                yield from batch
+        if self.get_error_handler() is not raise_error:
+            # One at a time, so that the handler gets only the Docs at fault.
+            yield from super().pipe(stream)
+            return
+        for docs in batches(stream, batch_size):
+            self.annotate(docs)
+            yield from docs
+
+    def update(self, examples: Iterable[Example], **_: Any) -> None:
+        """spaCy's step of training, which can only say how to train on examples that are new."""
+        if self._examples is not None and not self._examples.issuperset(map(_hash, examples)):
+            self._examples = None
+            warnings.warn(
+                f"'{self.name}' is trained in one full batch, so nlp.update and `spacy train` "
+                f"leave its model as it is. To train it again, call nlp.get_pipe('{self.name}')"
+                ".fit(...) on all the data, or give it a `factory` in place of a `source`. To "
+                "keep it, list it under `frozen_components`.",
+                stacklevel=3,
+            )
 
     def initialize(
         self,
@@ -141,11 +224,18 @@ class Component(Pipe):
                     "examples. Set `max_epochs = 0`, or name a reader under "
                     f"[initialize.components.{self.name}.corpus]."
                 )
-        self._initializing = True
+        seen: set[int] = set()
+
+        def docs() -> Iterator[Doc]:
+            for example in chain(first, examples):
+                seen.add(_hash(example))
+                yield self.training_doc(example)
+
+        self._examples, self.is_initializing = None if corpus else seen, True
         try:
-            self.fit(map(self.training_doc, chain(first, examples)))
+            self.fit(docs())
         finally:
-            self._initializing = False
+            self.is_initializing = False
 
     def earlier_components(self) -> list[Any]:
         """The components that will have run on a Doc before this one does."""
@@ -184,20 +274,22 @@ class Component(Pipe):
 
 def batches(docs: Iterable[Doc], max_docs: int = 1000) -> Iterator[list[Doc]]:
     """Consecutive Docs, in lists that end at `max_docs` or once they hold enough tokens."""
-    batch: list[Doc] = []
-    tokens = 0
-    for doc in docs:
-        if not isinstance(doc, Doc):
-            raise TypeError(
-                f"Expected a Doc, not {type(doc).__name__}. Make Docs with nlp.make_doc(text)."
-            )
-        batch.append(doc)
-        tokens += len(doc)
-        if tokens >= _BATCH_TOKENS or len(batch) >= max_docs:
-            yield batch
-            batch, tokens = [], 0
-    if batch:
-        yield batch
+    for group in in_groups(docs, max_docs):
+        if set(map(type, group)) != {Doc}:
+            for doc in group:
+                if not isinstance(doc, Doc):
+                    raise _not_a_doc(doc)
+        yield group
+
+
+def _not_a_doc(item: Any) -> TypeError:
+    return TypeError(
+        f"Expected a Doc, not {type(item).__name__}. Make one with nlp.make_doc(text)."
+    )
+
+
+def _hash(example: Example) -> int:
+    return hash(example.reference.to_array("ORTH").tobytes())
 
 
 def _is_placeholder(examples: list[Example]) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+import numpy as np
 from spacy.tokens import Doc, Span, Token
 from spacy.vocab import Vocab
 
@@ -41,3 +42,19 @@ def storage_key(name: str) -> Any:
     probe._.set(name, True)
     Doc.remove_extension(name)
     return next(iter(probe.user_data))
+
+
+def token_stamps(orths: np.ndarray) -> np.ndarray:
+    """uint16 (tokens), from spaCy's hashes. Kept with per-token values, they show retokenizing."""
+    return orths.astype(np.uint16)
+
+
+def is_stamped(stamps: bytes, doc: Doc, start: int, end: int) -> bool:
+    """Whether a Doc has as many tokens as when it was stamped, and the same ones in this range."""
+    if len(stamps) != 2 * len(doc):
+        return False
+    if end - start == len(doc):
+        return token_stamps(doc.to_array("ORTH")).tobytes() == stamps
+    # Span.to_array is several times as slow as this loop.
+    found = [token.orth & 0xFFFF for token in doc[start:end]]
+    return found == memoryview(stamps).cast("H")[start:end].tolist()

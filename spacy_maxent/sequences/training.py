@@ -1,7 +1,6 @@
 """Fitting a labeller to words with gold labels."""
 
 from collections.abc import Sequence
-from copy import copy
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -111,8 +110,7 @@ def _held_out_features(
     for fold in np.unique(folds):
         inside = folds == fold
         learn(~inside)
-        # A copy of a cache is empty, so it has no values from the last fold's tables.
-        space.caches = [(column, copy(cache)) for column, cache in space.caches]
+        space.forget_words()
         chosen = np.unique(owners[inside])
         part = read_batch(space, [docs[i] for i in chosen])
         ids[inside] = feature_ids(space, part, np.flatnonzero(inside[np.isin(owners, chosen)]))

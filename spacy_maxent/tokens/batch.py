@@ -1,6 +1,6 @@
 """The tokens of many texts as flat arrays."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple
@@ -34,22 +34,31 @@ class TokenBatch:
     """Text `i` has the tokens `bounds[i]:bounds[i + 1]`. Whitespace tokens are as in a Doc."""
 
     docs: Sequence[Doc | Span] | None = None
+    # For each text, the other cells of its row in a table, by column.
+    rows: Sequence[Mapping[str, Any]] | None = None
     # Each is int32 (tokens).
     ids: np.ndarray  # in `types`
     offsets: np.ndarray  # in characters, from the start of the token's own text
     spaces: np.ndarray  # 1 where a space follows
     sent_starts: np.ndarray  # 1 for a start, -1 for none, 0 where it is not set
 
-    def __init__(
-        self, types: WordTypes, tokens: np.ndarray, bounds: np.ndarray, texts: Sequence[str]
-    ) -> None:
-        self.types, self.bounds, self.texts = types, bounds, texts
+    def __init__(self, types: WordTypes, tokens: np.ndarray, bounds: np.ndarray) -> None:
+        self.types, self.bounds = types, bounds
         self._columns: dict[str, np.ndarray] = {}
         self._set_tokens(tokens)
 
     def __len__(self) -> int:
         """The number of texts."""
         return len(self.bounds) - 1
+
+    @cached_property
+    def texts(self) -> Sequence[str]:
+        """Put together from the tokens, unless the batch was made from strings."""
+        pieces = np.empty((len(self.ids), 2), object)
+        pieces[:, 0] = list(map(self.types.strings.__getitem__, self.ids.tolist()))
+        pieces[:, 1] = np.array(["", " "], object)[self.spaces]
+        flat = pieces.ravel().tolist()
+        return ["".join(flat[2 * a : 2 * b]) for a, b in pairwise(self.bounds.tolist())]
 
     @cached_property
     def words(self) -> Words:
@@ -142,11 +151,15 @@ class DocBatch(TokenBatch):
             self.ids = tokens[ID]
 
     def __getattr__(self, name: str) -> Any:
-        if name == "texts":
-            self.texts = [doc.text for doc in self.docs]
-        elif name in ("offsets", "spaces", "sent_starts"):
+        if name in ("offsets", "spaces", "sent_starts"):
             self._set_tokens(self._number(*read_columns(self.docs, _WITH_POSITIONS)))
         return object.__getattribute__(self, name)
+
+    def bare(self) -> TokenBatch:
+        """The same tokens as a tokenizer leaves them, with no tie to the Docs."""
+        tokens = np.array([self.ids, self.offsets, self.spaces, np.zeros_like(self.ids)])
+        tokens[SENT_START, self.bounds[:-1][np.diff(self.bounds) > 0]] = 1
+        return TokenBatch(self.types, tokens, self.bounds)
 
     def preset(self, name: str) -> np.ndarray | None:
         if name in self._columns:

@@ -90,7 +90,9 @@ class TokenReader:
         self._tables: dict[str | None, ChunkTable] = {}
 
     def _through_docs(self, texts: Sequence[str], tokenizer: Any) -> TokenBatch:
-        return with_texts(DocBatch(self.types, [make_doc(tokenizer, t) for t in texts], True), texts)
+        return with_texts(
+            DocBatch(self.types, [make_doc(tokenizer, t) for t in texts], True), texts
+        )
 
 
 def with_texts(batch: TokenBatch, texts: Sequence[str]) -> TokenBatch:

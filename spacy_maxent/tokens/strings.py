@@ -95,7 +95,9 @@ class ChunkSplitter:
         now, then = tokenizer.rules, self.rules.specials
         if used is None:
             return not all(map(is_, now.values(), then.values(), strict=False))
-        return any(now[text] is not then[text] for text in map(self.used_specials.__getitem__, used))
+        return any(
+            now[text] is not then[text] for text in map(self.used_specials.__getitem__, used)
+        )
 
     def _by_rules(
         self, text: str, starts: np.ndarray, ends: np.ndarray, skeletons: Skeletons | None = None
@@ -160,7 +162,8 @@ class ChunkTable:
             codes, count, chunks.heads, chunks.items, types.lengths,
             self._pairs.slots, self._has_singles, bounds, rows,
         )  # fmt: skip
-        batch = TokenBatch(types, rows[:_END, :size].copy(), bounds, texts)
+        batch = TokenBatch(types, rows[:_END, :size].copy(), bounds)
+        batch.texts = texts
         if splitter and (torn or specials):
             used = None if torn or specials > 100 else rows[_SPECIAL, :specials].tolist()
             if splitter.is_stale(tokenizer, used):
@@ -300,7 +303,8 @@ def _write_tokens(
             word = np.uint64(rows[ID, place])
             key = word << np.uint64(32)
             if (
-                place + one < token and pairs[probe(pairs, key | np.uint64(rows[ID, place + one])), 1]
+                place + one < token
+                and pairs[probe(pairs, key | np.uint64(rows[ID, place + one])), 1]
             ) or (has_singles and pairs[probe(pairs, key | word), 1]):
                 rows[_TORN, torn] = place
                 torn += 1

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,7 @@ class WordTypes:
         self.strings: list[str] = []
         self.lengths = np.zeros(1024, np.int32)  # in characters
         self.is_space = np.zeros(1024, bool)
+        self.seen = np.zeros(1024, bool)  # scratch for columns, all false between uses
         self.is_full = False
         self.lock = threading.RLock()
         self._table = KeyTable()
@@ -69,6 +71,7 @@ class WordTypes:
                 old, size = len(self.strings), self._table.size
                 self.lengths = with_room(self.lengths, size)
                 self.is_space = with_room(self.is_space, size)
+                self.seen = with_room(self.seen, size)
                 self.lengths[old:size] = ends - starts
                 self.is_space[old:size] = np.frombuffer(bytes(map(str.isspace, new)), bool)
                 self.strings += new
@@ -87,11 +90,14 @@ class WordTypes:
             self.hashes.add(unknown)
 
 
+@dataclass(slots=True)
 class FilledRows:
     """A column's rows for one table. `rows[type]` means something only where `done[type]`."""
 
-    def __init__(self, types: WordTypes, empty: np.ndarray) -> None:
-        self.types, self.rows, self.done, self.count = types, empty, np.zeros(0, bool), 0
+    types: WordTypes
+    rows: np.ndarray
+    done: np.ndarray
+    count: int
 
 
 class TypeColumn:
@@ -107,42 +113,48 @@ class TypeColumn:
 
     def values(self, types: WordTypes, ids: np.ndarray) -> np.ndarray:
         """An array in which the row of each of the int32 type `ids` is filled."""
-        filled = self._filled
-        if filled is None or filled.types is not types or filled.count < len(types.strings):
-            with types.lock:
-                return self.fill(types, ids).rows
-        return filled.rows
+        return self.filled(types, ids).rows
 
-    def fill(self, types: WordTypes, ids: np.ndarray) -> FilledRows:
-        """As `values`, for a caller that holds `types.lock` and wants to see which are `done`."""
+    def filled(self, types: WordTypes, ids: np.ndarray | None) -> FilledRows:
+        """As `values`, for a kernel that finds out for itself which rows it lacks."""
         filled, size = self._filled, len(types.strings)
-        if filled is None or filled.types is not types:
-            filled = self._filled = FilledRows(types, np.ascontiguousarray(self._compute([])))
-        if size > len(filled.done):
-            filled.rows, filled.done = with_room(filled.rows, size), with_room(filled.done, size)
-            types.is_full |= filled.rows.nbytes > 2 * MAX_BYTES
-        new = np.empty(len(ids), np.int32)
-        if count := _list_new(ids, filled.done, new):
-            new = new[:count]
-            filled.rows[new] = self._compute(list(map(types.strings.__getitem__, new.tolist())))
-            filled.done[new] = True
-            filled.count += count
-        return filled
+        is_current = filled is not None and filled.types is types and size <= len(filled.done)
+        if filled and is_current and (ids is None or filled.count == size):
+            return filled
+        with types.lock:
+            filled, size = self._filled, len(types.strings)
+            if filled is None or filled.types is not types:
+                rows = np.ascontiguousarray(self._compute([]))
+                filled = FilledRows(types, rows, np.zeros(0, bool), 0)
+            if size > len(filled.done):
+                # A new object, because another thread's `rows` and `done` must go together.
+                rows, done = with_room(filled.rows, size), with_room(filled.done, size)
+                filled = FilledRows(types, rows, done, filled.count)
+                types.is_full |= rows.nbytes > 2 * MAX_BYTES
+            self._filled = filled
+            new = np.empty(0 if ids is None else len(ids), np.int32)
+            if ids is not None and (count := _list_new(ids, filled.done, types.seen, new)):
+                new = new[:count]
+                strings = list(map(types.strings.__getitem__, new.tolist()))
+                filled.rows[new] = self._compute(strings)
+                filled.done[new] = True
+                filled.count += count
+            return filled
 
     def __reduce__(self) -> tuple[Any, ...]:
         return TypeColumn, (self._compute,)
 
 
 @kernel
-def _list_new(ids: np.ndarray, done: np.ndarray, new: np.ndarray) -> int:
-    """Put in `new` the distinct ids that are not done, and count them. `done` ends as it began."""
+def _list_new(ids: np.ndarray, done: np.ndarray, seen: np.ndarray, new: np.ndarray) -> int:
+    """Put in `new` the distinct ids that are not done, and count them."""
     count = 0
     for item in range(len(ids)):
-        if not done[np.uint32(ids[item])]:
-            done[ids[item]], new[count] = True, ids[item]
+        if not done[np.uint32(ids[item])] and not seen[ids[item]]:
+            seen[ids[item]], new[count] = True, ids[item]
             count += 1
     for item in range(count):
-        done[new[item]] = False
+        seen[new[item]] = False
     return count
 
 
