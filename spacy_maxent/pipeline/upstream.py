@@ -137,7 +137,8 @@ def bare_copy(doc: Doc) -> Doc:
 
 
 def shaping_components(owner: Any) -> list[Any]:
-    return Upstream(owner, ["SENT_START", *ANNOTATIONS]).components
+    view = Upstream(owner, ["SENT_START", *ANNOTATIONS])
+    return list(view._needed(owner, () if owner.is_initializing else owner.nlp.disabled))[::-1]
 
 
 def with_predictions(docs: Iterable[Doc], components: Sequence[Any]) -> Iterator[tuple[Doc, Doc]]:
