@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..report.wording import listed
-from .options import add_reader_options, reader_options
+from .options import add_reader_options, input_paths, reader_options
+lazy from ..formats import describe_reading
 lazy from ..workflows import convert
 
 
@@ -18,25 +19,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--lang", default="en", help="the language of the tokenizer (default: en)")
     add("--gold-tokens", action="store_true", help="keep the file's tokens, for tags and entities")
     add("--no-labels", action="store_true", help="do not look for categories")
+    add("--multilabel", action="store_true", help="a blank label means that none applies")
     add("--md5", metavar="CHECKSUM", help="stop unless the uncompressed input has this checksum")
     add_reader_options(parser)
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
     return convert(
-        args.input,
+        input_paths(args.input, args),
         args.output,
         dev_output=args.dev_output,
         held_out=args.held_out,
         lang=args.lang,
         gold_tokens=args.gold_tokens,
         md5=args.md5,
+        multilabel=args.multilabel,
+        bad_rows=args.bad_rows,
         with_labels=not args.no_labels,
         **reader_options(args),
     )
 
 
 def describe(result: dict[str, Any]) -> Iterator[str]:
+    yield from describe_reading(result["reading"])
     for name, texts in result["outputs"].items():
         yield f"Wrote {texts:,} texts to {'standard output' if name == '-' else name}."
     if result["labels"]:

@@ -15,14 +15,19 @@ _READER_OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "format": (
         "--format",
         {
-            "help": "csv, tsv, jsonl, fasttext, folders, conllu, iob, spacy, text, paragraphs, "
-            "lines, sentences or tokens (default: from the file's suffix)"
+            "help": "csv, tsv, sheet, parquet, jsonl, fasttext, folders, conllu, iob, spacy, text, "
+            "paragraphs, lines, sentences or tokens (default: from the file's suffix)"
         },
     ),
-    "encoding": ("--encoding", {"help": "such as cp1251 (default: detected)"}),
+    "encoding": ("--encoding", {"help": "such as cp1252 (default: UTF-8)"}),
+    "sheet": ("--sheet", {"metavar": "NAME", "help": "the sheet of a workbook that has several"}),
     "text_column": (
         "--text-column",
-        {"action": "append", "metavar": "NAME", "help": "repeat it to join several columns"},
+        {
+            "action": "append",
+            "metavar": "NAME",
+            "help": "a column, or a nested key such as meta.body; repeat it to join several",
+        },
     ),
     "label_column": (
         "--label-column",
@@ -57,6 +62,18 @@ _READER_OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
 
 def add_reader_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("reading files")
+    group.add_argument(
+        "--input",
+        dest="more_inputs",
+        metavar="PATH",
+        nargs="+",
+        action="extend",
+        default=[],
+        help="further files or folders to read, such as part-*.csv",
+    )
+    group.add_argument(
+        "--bad-rows", metavar="FILE", help="set rows that cannot be used aside here, and go on"
+    )
     for name, (flag, settings) in _READER_OPTIONS.items():
         group.add_argument(flag, dest=name, default=None, **settings)
 
@@ -65,6 +82,11 @@ def reader_options(args: argparse.Namespace) -> dict[str, Any]:
     """The options that were given, as keywords for the readers in `formats`."""
     given = {name: getattr(args, name) for name in _READER_OPTIONS}
     return {name: value for name, value in given.items() if value is not None}
+
+
+def input_paths(first: str, args: argparse.Namespace) -> list[str]:
+    """A command's own input, and those given with --input."""
+    return [first, *args.more_inputs]
 
 
 def add_settings_option(parser: argparse.ArgumentParser, about: str) -> None:

@@ -1,6 +1,7 @@
 """The corpus reader for spaCy's configs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +10,12 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import registry
 
-lazy from ..formats import read_docs
+lazy from ..formats import open_account, read_docs
 
 
 @registry.readers("spacy_maxent.Corpus.v1")
 def create_corpus(
-    path: str | Path | None,
+    path: str | Path | list[str] | None,
     gold_tokens: bool = False,
     format: str | None = None,
     plain_text: str = "text",
@@ -28,16 +29,21 @@ def create_corpus(
     quoted: bool = True,
     paragraphs: bool = True,
     sentences_per_record: int = 10,
+    sheet: str | None = None,
+    annotations: Sequence[str] = ("sents", "entities"),
+    bad_rows: str | Path | None = None,
 ) -> Callable[[Language], Iterator[Example]]:
     """Examples from any file that `spacy_maxent.formats.read_docs` reads, with its options."""
     # spaCy checks a config against this signature, so the options are spelled out.
     arguments: dict[str, Any] = dict(locals())
+    del arguments["bad_rows"]
 
     def read_examples(nlp: Language) -> Iterator[Example]:
         if path is None:
             raise ValueError("The corpus has no `path`. Set it, for example with --paths.train.")
-        for reference in read_docs(nlp, **arguments):
-            yield Example(_unannotated(reference), reference)
+        with open_account(bad_rows) if bad_rows else nullcontext() as account:
+            for reference in read_docs(nlp, account=account, **arguments):
+                yield Example(_unannotated(reference), reference)
 
     return read_examples
 

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain, zip_longest
 
 from spacy.parts_of_speech import IDS as PARTS_OF_SPEECH
 
-from .decoding import check_size, split_lines
-from .records import Options, Record, Source, fault
+from .account import Account
+from .decoding import check_decoded, split_lines, too_long
+from .records import MAX_CHARACTERS, FormatError, Options, Record, Source, fault
 from .running_text import Sentence, join_sentences, word_offsets
 
 _PARAGRAPH_MARK = re.compile(r"#\s*new(par|doc)(\b|_id)|-DOCSTART-")
@@ -16,8 +18,9 @@ _TOKEN_ID = re.compile(r"([0-9]{1,9})(?:([-.])([0-9]{1,9}))?")
 _SPACE_ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{4}|[stnr])")
 _SPACES = {"\\s": " ", "\\t": "\t", "\\n": "\n", "\\r": "\r"}
 _ENTITY_TAG = re.compile(r"O|[BIESLU]-\S+|[BI]")
-# In an IOB file "#" can be a word, and then a tag follows it.
-_IOB_WORD = re.compile(r"[^=\t]*\t|#\S*( +[^\s=]+){0,2} +(O|[BIESLU]-\S+)\s*$")
+_CHUNK_TAG = re.compile(r"[BIES]-(NP|VP|PP|ADVP|ADJP|SBAR|PRT|CONJP|INTJ|LST|UCP|NC|VC|PC)")
+# In an IOB file "#" can be a word or begin one, and then a tag follows it.
+_IOB_WORD = re.compile(rf"#[^\s=]+\t|#\S*(\s+[^\s=]+){{0,3}}\s+({_ENTITY_TAG.pattern})(\t|\s*$)")
 
 
 @dataclass
@@ -29,34 +32,47 @@ class _Block:
     opens_paragraph: bool = False
 
 
-def read_conllu(source: Source, options: Options) -> Iterator[Record]:
-    blocks = _blocks(source, options)
-    return join_sentences((_treebank_sentence(block, source.path) for block in blocks), options)
+def read_conll(source: Source, options: Options, account: Account) -> Iterator[Record]:
+    parse = _entity_sentence if source.format == "iob" else _treebank_sentence
 
+    def sentences() -> Iterator[Sentence]:
+        for block in _blocks(source, options):
+            try:
+                for number, row in block.rows:
+                    check_decoded(row, source.path, number)
+                yield parse(block, source.path)
+            except FormatError as error:
+                account.cannot_read(error, 0, 0, "\n".join(row for _, row in block.rows))
 
-def read_iob(source: Source, options: Options) -> Iterator[Record]:
-    blocks = _blocks(source, options)
-    return join_sentences((_entity_sentence(block, source.path) for block in blocks), options)
+    return join_sentences(sentences(), options)
 
 
 def _blocks(source: Source, options: Options) -> Iterator[_Block]:
-    block, size = _Block(), 0
-    for number, line in enumerate(split_lines(source.path, options.encoding), 1):
+    block, size, is_iob = _Block(), 0, source.format == "iob"
+    for number, line in enumerate(chain(split_lines(source.path, options.encoding), "\n"), 1):
         line = line.removeprefix("\ufeff")
-        if not line.strip():
+        inline = _inline_rows(line) if is_iob and "|" in line else []
+        block.rows += [(number, row) for row in inline]
+        is_mark = bool(_PARAGRAPH_MARK.match(line))
+        if inline or is_mark or not line.strip():
             if block.rows:
                 yield block
                 block, size = _Block(), 0
-        elif _PARAGRAPH_MARK.match(line):
-            block.opens_paragraph = True
+            block.opens_paragraph |= is_mark
         elif match := _TEXT_COMMENT.match(line):
             block.text = match[1].strip()
-        elif line[0] != "#" or (source.format == "iob" and _IOB_WORD.match(line)):
+        elif line[0] != "#" or is_iob and (_IOB_WORD.match(line) or block.rows and "\t" in line):
             block.rows.append((number, line.strip(" \n")))
             size += len(line) + 100  # with what Python spends on each row
-            check_size(size, source.path, block.rows[0][0])
-    if block.rows:
-        yield block
+            if size > MAX_CHARACTERS:
+                raise too_long(source.path, block.rows[0][0])
+
+
+def _inline_rows(line: str) -> list[str]:
+    """The words of a line in spaCy's own IOB, which is a sentence: "Ann|NNP|B-PER sings|VBZ|O"."""
+    tokens = [token.rsplit("|", 2) for token in line.split()]
+    is_inline = all(len(parts) > 1 and _ENTITY_TAG.fullmatch(parts[-1]) for parts in tokens)
+    return [f"{parts[0] or '|'}\t{parts[-1]}" for parts in tokens] if is_inline else []
 
 
 def _treebank_sentence(block: _Block, path: str) -> Sentence:
@@ -97,9 +113,12 @@ def _treebank_sentence(block: _Block, path: str) -> Sentence:
             words.append(word)
             tags.append("_".join(cells[4] for cells in rows if cells[4] != "_"))
             pos.append(rows[0][3].strip("_"))
-    text = block.text
-    if word_offsets(text, words) is None:
-        text = "".join(form + (" " if space is None else space) for form, space, _ in tokens)
+    # "# text" is one line, so whitespace such as a line break stands only in SpacesAfter.
+    spaces = [" " if space is None else space for _, space, _ in tokens]
+    if starts := word_offsets(block.text, [form for form, _, _ in tokens]):
+        for i, ((form, space, _), end) in enumerate(zip(tokens, starts[1:], strict=False)):
+            spaces[i] = space or block.text[starts[i] + len(form) : end]
+    text = "".join(form + space for (form, _, _), space in zip(tokens, spaces, strict=True))
     record = Record(text.strip(), path, block.rows[0][0], words=words, tags=tags, pos=pos)
     return Sentence(record, tokens[-1][1], block.opens_paragraph)
 
@@ -121,14 +140,10 @@ def _entity_sentence(block: _Block, path: str) -> Sentence:
     numbered = all(len(cells) > 2 and cells[0] == str(n) for n, cells in enumerate(rows, 1))
     if numbered and (len(rows) > 1 or not _is_tagged_number(rows[0], block.text)):
         rows = [cells[1:] for cells in rows]
-    words, tags = [], []
-    for (number, _), cells in zip(block.rows, rows, strict=True):
-        # The last tag, since CoNLL-2003 has a column of phrase chunks before its entities.
-        tag = next(filter(_ENTITY_TAG.fullmatch, reversed(cells[1:])), None)
-        if tag is None or not cells[0].strip():
+    words, tags = [cells[0].strip() for cells in rows], _entity_column(rows)
+    for (number, _), word, tag in zip(block.rows, words, tags, strict=True):
+        if not (word and _ENTITY_TAG.fullmatch(tag)):
             raise fault(path, number, "expected a word and then a tag such as O, B-PER or I-PER.")
-        words.append(cells[0].strip())
-        tags.append(tag)
     spaced = word_offsets(block.text, words)
     text = block.text if spaced else " ".join(words)
     entities: list[tuple[int, int, str]] = []
@@ -143,6 +158,17 @@ def _entity_sentence(block: _Block, path: str) -> Sentence:
         open_kind = kind if tag[0] in "BI" else None
     record = Record(text, path, block.rows[0][0], words=words, entities=entities)
     return Sentence(record, None if spaced else " ", block.opens_paragraph)
+
+
+def _entity_column(rows: list[list[str]]) -> tuple[str, ...]:
+    """The first column of tags. Phrase chunks may stand before it, and nested entities after."""
+    columns = list(zip_longest(*rows, fillvalue=""))[1:] or [("",) * len(rows)]
+    tags = [c for c in columns if 2 * sum(map(bool, map(_ENTITY_TAG.fullmatch, c))) >= len(c)]
+    tags = [c for c in tags if not any(map(_CHUNK_TAG.fullmatch, c))] or tags or columns
+    if tags[0] is columns[0]:
+        return tags[0]
+    # After parts of speech, a column of nothing but O can be that of the chunks.
+    return next((column for column in tags if set(column) != {"O"}), tags[0])
 
 
 def _is_tagged_number(cells: list[str], text: str) -> bool:

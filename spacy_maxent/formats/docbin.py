@@ -6,11 +6,14 @@ from collections.abc import Iterator
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
+from .account import Account
 from .decoding import open_bytes
 from .records import Options, Record, Source, fault
 
 
-def read_docbin(source: Source, options: Options, vocab: Vocab | None = None) -> Iterator[Record]:
+def read_docbin(
+    source: Source, options: Options, _: Account, vocab: Vocab | None
+) -> Iterator[Record]:
     with open_bytes(source.path) as file:
         data = file.read()
     try:

@@ -2,7 +2,9 @@
 
 import pickle
 import tempfile
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,20 +16,20 @@ from spacy.tokens import Doc
 from spacy.util import get_words_and_spaces
 
 from ..features.boundaries import mark_sentence_starts
+from .account import Account
 from .labels import collect_labels
-from .records import STANDARD_INPUT, Options, Record
+from .records import ROW_FORMATS, STANDARD_INPUT, Options, Record
 from .running_text import word_offsets
-from .sources import list_files, records_of
-
-_LABELLED_FORMATS = ("csv", "tsv", "jsonl", "fasttext")
+from .sources import Paths, list_files, records_of
 
 
 def read_docs(
     nlp: Language,
-    path: str | Path,
+    path: Paths,
     *,
     gold_tokens: bool = False,
     labels: Sequence[str] | None = None,
+    account: Account | None = None,
     **options: Any,
 ) -> Iterator[Doc]:
     """Annotated Docs from a file, a folder or standard input ("-"). See `Options`.
@@ -35,13 +37,14 @@ def read_docs(
     Each Doc's `cats` has every label of the data, which takes a first pass over it. Giving
     `labels` saves that pass, with its checks.
     """
-    settings, sources = Options(**options), list_files(path, **options)
-    records = records_of(sources, settings, nlp.vocab)
-    labelled = [s for s in sources if s.label is not None or s.format in _LABELLED_FORMATS]
+    settings, sources = Options(**options), list_files(path, account, **options)
+    records = records_of(sources, settings, nlp.vocab, account)
+    labelled = [s for s in sources if s.label is not None or s.format in ROW_FORMATS]
     if labels is None and settings.with_labels and labelled:
         if any(s.path == STANDARD_INPUT or not Path(s.path).is_file() for s in labelled):
             return _spooled_docs(nlp, records, gold_tokens)
-        labels = collect_labels(records_of(sources, settings))
+        first_pass = records_of(sources, settings, None, (account or Account()).another())
+        labels = collect_labels(first_pass, named=bool(settings.label_column))
     return make_docs(nlp, records, gold_tokens=gold_tokens, labels=labels or ())
 
 
@@ -96,6 +99,8 @@ def _annotated(nlp: Language, record: Record, gold_tokens: bool) -> Doc:
         doc = nlp.tokenizer(record.text)
     if stored is not None and _same_tokens(doc, stored):
         return _in_vocab(nlp, stored)
+    if (record.sents or record.words or record.entities) and _length(doc) != len(record.text):
+        record = _respaced(record, doc.text)
     if record.sents:
         mark_sentence_starts(doc, [start for start, _ in record.sents])
     if record.words and (record.tags or record.pos):
@@ -103,6 +108,25 @@ def _annotated(nlp: Language, record: Record, gold_tokens: bool) -> Doc:
     if record.entities is not None:
         _set_entities(doc, record.entities)
     return doc
+
+
+def _length(doc: Doc) -> int:
+    return doc[-1].idx + len(doc[-1].text_with_ws) if doc else 0
+
+
+def _respaced(record: Record, text: str) -> Record:
+    """The record with its offsets in `text`, since some tokenizers collapse whitespace."""
+    if "".join(text.split()) != "".join(record.text.split()):
+        raise record.fault("the tokenizer alters the text, so its annotations cannot be placed.")
+    old, new = ([i for i, c in enumerate(t + ".") if not c.isspace()] for t in (record.text, text))
+
+    def moved(start: int, end: int, *kind: str) -> Any:
+        return new[bisect_left(old, start)], new[bisect_left(old, end) - 1] + 1, *kind
+
+    sents, entities = (
+        spans and [moved(*s) for s in spans] for spans in (record.sents, record.entities)
+    )
+    return replace(record, text=text, sents=sents, entities=entities)
 
 
 def _same_tokens(one: Doc, other: Doc) -> bool:

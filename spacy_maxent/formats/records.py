@@ -1,29 +1,40 @@
 """What every reader takes and gives."""
 
-import codecs
+import dataclasses
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from spacy.tokens import Doc
 
 from ..settings import check_bool, check_choice, check_int, check_strings
+from .fields import value_at
 
 PLAIN_FORMATS = ("text", "paragraphs", "lines", "sentences", "tokens")
-FORMATS = ("csv", "tsv", "jsonl", "fasttext", "folders", "conllu", "iob", "spacy", *PLAIN_FORMATS)
+ROW_FORMATS = ("csv", "tsv", "sheet", "parquet", "jsonl", "fasttext")
+FORMATS = (*ROW_FORMATS, "folders", "conllu", "iob", "spacy", *PLAIN_FORMATS)
 # The longest line, cell, paragraph or whole text. It stops a wrong format from filling memory.
 MAX_CHARACTERS = 100_000_000
 STANDARD_INPUT = "-"
 
 
 class FormatError(ValueError):
-    """A file cannot be read as it stands."""
+    """A file cannot be read as it stands. A `line` or `row` of 0 does not apply."""
+
+    def __init__(self, path: str, line: int, reason: str, row: int = 0) -> None:
+        self.path, self.line, self.reason, self.row = path, line, reason, row
+
+    def __str__(self) -> str:
+        return f"{place(self.path, self.line, self.row)}: {self.reason}"
 
 
-def fault(path: str, line: int, message: str) -> FormatError:
-    """The error for a line of a file, or for the whole file if `line` is 0."""
-    name = "Standard input" if path == STANDARD_INPUT else path
-    return FormatError(f"{name}, line {line}: {message}" if line else f"{name}: {message}")
+fault = FormatError
+
+
+def place(path: str, line: int = 0, row: int = 0) -> str:
+    name = "standard input" if path == STANDARD_INPUT else path
+    return name + (f", row {row}" if row else "") + (f", line {line}" if line else "")
 
 
 @dataclass(slots=True)
@@ -33,7 +44,7 @@ class Record:
     text: str
     path: str = ""
     line: int = 0  # where it begins, from 1; in a .spacy file, the Doc's number
-    fields: dict[str, Any] = field(default_factory=dict)  # the whole row, in the file's order
+    fields: dict[str, Any] = dataclasses.field(default_factory=dict)  # the whole row
     labels: list[str] | None = None  # the categories that apply
     cats: dict[str, float] | None = None  # where the file gives a value for each category
     sents: list[tuple[int, int]] | None = None  # start and end in `text`
@@ -44,6 +55,23 @@ class Record:
     offset: int = 0  # of `text` in its file, for the formats text, paragraphs and lines
     tokenized: bool = False  # the text has no spacing of its own, so `words` are always kept
     doc: Doc | None = None  # as stored in a .spacy file
+    row: int = 0  # as a spreadsheet shows it; from 1 in Parquet and in a JSON array
+    text_columns: tuple[str, ...] = ()
+    label_columns: tuple[str, ...] = ()
+
+    @property
+    def place(self) -> str:
+        return place(self.path, self.line, self.row)
+
+    def fault(self, reason: str) -> FormatError:
+        return FormatError(self.path, self.line, reason, self.row)
+
+    def field(self, name: str) -> Any:
+        """The value in a column, which is named as for `text_column`."""
+        try:
+            return value_at(self.fields, name)
+        except ValueError as error:
+            raise self.fault(str(error)) from None
 
 
 class Source(NamedTuple):
@@ -62,10 +90,13 @@ class Options:
     plain_text: str = "text"  # the format of .txt and .md files, one of PLAIN_FORMATS
     encoding: str | None = None
     text_column: str | Sequence[str] | None = None  # several are joined by a blank line
-    trained_columns: Sequence[str] = ()  # the default for `text_column` where a file has them all
+    trained_columns: Sequence[str] = ()  # the default for `text_column`
     label_column: str | Sequence[str] | None = None  # several hold 0 or 1 for one label each
+    trained_label_columns: Sequence[str] = ()  # its default, where a file has them all
     label_separator: str | None = None  # between several labels in one cell
     with_labels: bool = True
+    annotations: Sequence[str] = ("sents", "entities")  # to read from JSON and Parquet rows
+    sheet: str | None = None  # its name, or its number from 1
     delimiter: str | None = None
     header: bool = True  # without one, the columns are named "1", "2", ...
     quoted: bool = True  # whether quotation marks enclose cells
@@ -84,16 +115,12 @@ class Options:
                 check_strings(name, getattr(self, name))
         if not isinstance(self.label_separator, str | None) or self.label_separator == "":
             raise ValueError("Set `label_separator` to the text between labels, such as '|'.")
-        if self.delimiter is not None and (
-            not isinstance(self.delimiter, str)
-            or len(self.delimiter) != 1
-            or self.delimiter in '"\r\n'
-        ):
+        for name in check_strings("annotations", self.annotations):
+            check_choice("annotations", name, ("sents", "entities"))
+        if self.delimiter is not None and not re.fullmatch('[^"\r\n]', str(self.delimiter)):
             raise ValueError(f"Set `delimiter` to one character, not {self.delimiter!r}.")
-        if self.encoding is not None:
-            try:
-                "".encode(codecs.lookup(self.encoding).name)
-            except LookupError, TypeError:
-                raise ValueError(
-                    f"Set `encoding` to a name such as utf-8 or cp1251, not {self.encoding!r}."
-                ) from None
+        try:
+            "".encode("utf-8" if self.encoding is None else self.encoding)
+        except LookupError, TypeError:
+            message = f"Set `encoding` to a name such as utf-8 or cp1252, not {self.encoding!r}."
+            raise ValueError(message) from None

@@ -1,237 +1,247 @@
-"""From a path to its files, their formats and their records."""
+"""From paths to their files, their formats and their records."""
 
 import mimetypes
-import os
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
+from os import PathLike
+from os.path import realpath
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
-from smart_open.compression import get_supported_extensions
 from spacy.vocab import Vocab
 
 from . import conll, plain
-from .decoding import split_lines
+from .account import Account, describe_reading
+from .decoding import PDF, open_text, suffix_of
 from .docbin import read_docbin
 from .jsonl import read_jsonl
-from .records import (
-    FORMATS,
-    PLAIN_FORMATS,
-    STANDARD_INPUT,
-    FormatError,
-    Options,
-    Record,
-    Source,
-    fault,
-)
+from .parquet import read_parquet
+from .records import FORMATS, PLAIN_FORMATS, STANDARD_INPUT, FormatError, Options, Record, Source
+from .sheets import read_sheet
 from .tables import read_table
 
-_READERS: dict[str, Callable[[Source, Options], Iterator[Record]]] = {
-    "csv": read_table,
-    "tsv": read_table,
-    "jsonl": read_jsonl,
-    "fasttext": plain.read_fasttext,
-    "conllu": conll.read_conllu,
-    "iob": conll.read_iob,
-    "text": plain.read_text,
-    "paragraphs": plain.read_passages,
-    "lines": plain.read_passages,
-    "sentences": plain.read_sentences,
-    "tokens": plain.read_sentences,
+type Paths = str | Path | Sequence[str | Path]
+
+# Each format's reader and suffixes.
+_FORMATS: dict[str, tuple[Any, str]] = {
+    "csv": (read_table, ".csv"),
+    "tsv": (read_table, ".tsv .tab"),
+    "sheet": (read_sheet, ".xlsx .xlsm .xlsb .xls .ods"),
+    "parquet": (read_parquet, ".parquet .pq"),
+    "jsonl": (read_jsonl, ".jsonl .ndjson .json"),
+    "fasttext": (plain.read_fasttext, ".fasttext .ft"),
+    "conllu": (conll.read_conll, ".conllu"),
+    "iob": (conll.read_conll, ".iob .iob2 .bio .conll"),
+    "spacy": (read_docbin, ".spacy"),
+    "text": (plain.read_text, ".txt .text .md .markdown .rst"),
+    "paragraphs": (plain.read_passages, ""),
+    "lines": (plain.read_passages, ""),
+    "sentences": (plain.read_sentences, ""),
+    "tokens": (plain.read_sentences, ".tok"),
 }
-_SUFFIXES = {
-    f".{suffix}": format
-    for format, suffixes in {
-        "csv": "csv",
-        "tsv": "tsv tab",
-        "jsonl": "jsonl ndjson json",
-        "fasttext": "fasttext ft",
-        "conllu": "conllu",
-        "iob": "iob iob2 bio conll",
-        "spacy": "spacy",
-        "tokens": "tok",
-        "text": "txt text md markdown",
-    }.items()
-    for suffix in suffixes.split()
-}
-_SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "_success"}
+_SUFFIXES = {suffix: name for name, (_, known) in _FORMATS.items() for suffix in known.split()}
+_WORD = "a Word or other text document. Save it as plain text, or convert it with pandoc"
+_UNREAD_KINDS = dict.fromkeys([".doc", ".docx", ".odt", ".rtf"], _WORD)
+_UNREAD_KINDS |= dict.fromkeys([".ppt", ".pptx", ".odp"], "a presentation. Export its outline")
+_UNREAD_KINDS |= {".pdf": PDF, ".numbers": "a Numbers workbook. Export it as Excel or CSV"}
+_HIDDEN = re.compile(r"\.|~\$|.*~$|(thumbs\.db|desktop\.ini|__macosx|__pycache__|_success)$", re.I)
 _NOTE = re.compile(r"readme|licen[cs]e(\.|$)", re.IGNORECASE)
-_OFFICE_SUFFIXES = (
-    ".pdf",
-    ".doc",
-    ".docx",
-    ".odt",
-    ".rtf",
-    ".ppt",
-    ".pptx",
-    ".xls",
-    ".xlsx",
-    ".ods",
-)
 _TEST_SPLITS = {"test", "dev", "val", "valid", "validation"}
+# What nobody expects to be read, and so gives no warning.
+_ORDINARY = ("with no content", "above the header", "of the system", "of media", "about the data")
 
 
-def read_records(path: str | Path, **options: Any) -> Iterator[Record]:
-    """The records of a file, a folder or standard input ("-"). See `Options`."""
-    return records_of(list_files(path, **options), Options(**options))
+def read_records(path: Paths, account: Account | None = None, **options: Any) -> Iterator[Record]:
+    """The records of a file, a folder, standard input ("-") or a list of these. See `Options`."""
+    return records_of(list_files(path, account, **options), Options(**options), None, account)
 
 
 def records_of(
-    sources: list[Source], options: Options, vocab: Vocab | None = None
+    sources: list[Source],
+    options: Options,
+    vocab: Vocab | None = None,
+    account: Account | None = None,
 ) -> Iterator[Record]:
+    counted = account or Account()
     for source in sources:
-        if source.format == "spacy":
-            yield from read_docbin(source, options, vocab)
-            continue
-        for record in _READERS[source.format](source, options):
-            if source.label is not None:
-                record.labels = [source.label]
-            yield record
+        extra = [vocab] if source.format == "spacy" else []
+        with counted.reading(source):
+            for record in _FORMATS[source.format][0](source, options, counted, *extra):
+                counted.rows += 1
+                if source.label is not None:
+                    record.labels = [source.label]
+                yield record
+    if account is None:
+        _warn_of_skipped(counted)
 
 
-def read_lines(path: str | Path, *, encoding: str | None = None) -> Iterator[str]:
-    """The stripped, non-empty lines of a file, a folder or standard input."""
-    for source in list_files(path, format="tokens", encoding=encoding, with_labels=False):
-        yield from filter(None, map(str.strip, split_lines(source.path, encoding)))
+def read_lines(
+    path: Paths, *, encoding: str | None = None, account: Account | None = None
+) -> Iterator[str]:
+    """The stripped, non-empty lines of a file, a folder, standard input or a list of these."""
+    counted = account or Account()
+    for source in list_files(path, account, format="tokens", encoding=encoding, with_labels=False):
+        with counted.reading(source):
+            for _, line in plain.filled_lines(source.path, encoding, counted):
+                counted.rows += 1
+                yield line
 
 
-def list_files(path: str | Path, **options: Any) -> list[Source]:
-    """The files that a path stands for, in reading order."""
-    settings = Options(**options)
-    name = str(path)
-    if name != STANDARD_INPUT and not (name and Path(name).exists()):
-        raise fault(name, 0, "there is no such file or folder.")
-    if name != STANDARD_INPUT and Path(name).is_dir():
-        return _folder_sources(Path(name), settings)
-    if settings.format == "folders":
-        raise fault(name, 0, "the format 'folders' needs a folder, with one subfolder per label.")
-    if _suffix(Path(name)) in _OFFICE_SUFFIXES:
-        raise fault(name, 0, "this kind of file cannot be read. Save it as CSV or as plain text.")
-    # Excel saves a table with tabs as .txt.
-    if not settings.format and settings.text_column and format_by_suffix(name) == "text":
-        return [Source(name, "tsv")]
-    return [Source(name, settings.format or _file_format(name, settings))]
+def list_files(path: Paths, account: Account | None = None, **options: Any) -> list[Source]:
+    """The files that a path or a list of paths stands for, each once, in reading order."""
+    settings, counted = Options(**options), account or Account()
+    sources: list[Source] = []
+    seen: set[str] = set()
+    for name in map(str, [path] if isinstance(path, str | PathLike) else path):
+        found = [s for s in _sources(name, settings, counted) if realpath(s.path) not in seen]
+        seen.update(realpath(source.path) for source in found)
+        sources += found
+    if account is None:
+        _warn_of_skipped(counted)
+    return sources
 
 
 def format_by_suffix(path: str | Path) -> str | None:
-    return _SUFFIXES.get(_suffix(Path(path)))
+    return _SUFFIXES.get(suffix_of(path))
 
 
 def is_pipeline(path: Path) -> bool:
     return (path / "config.cfg").is_file() and (path / "meta.json").is_file()
 
 
-def _suffix(path: Path) -> str:
-    """The suffix in lower case, before any of compression."""
-    compressed = path.suffix.lower() in get_supported_extensions()
-    return (Path(path.stem) if compressed else path).suffix.lower()
+def _warn_of_skipped(account: Account) -> None:
+    for line in describe_reading(account.summary() | {"files": []}):
+        if not any(reason in line for reason in _ORDINARY):
+            warnings.warn(line, stacklevel=1)
+
+
+def _sources(name: str, options: Options, account: Account) -> list[Source]:
+    if name != STANDARD_INPUT and not (name and Path(name).exists()):
+        raise FormatError(name, 0, "there is no such file or folder.")
+    if name != STANDARD_INPUT and Path(name).is_dir():
+        return _folder_sources(Path(name), options, account)
+    if options.format == "folders":
+        raise FormatError(name, 0, "the format 'folders' needs a folder with a subfolder a label.")
+    if kind := _UNREAD_KINDS.get(suffix_of(name)):
+        raise FormatError(name, 0, f"this is {kind}.")
+    # Excel saves a table with tabs as .txt.
+    if not options.format and options.text_column and format_by_suffix(name) == "text":
+        return [Source(name, "tsv")]
+    return [Source(name, options.format or _file_format(name, options))]
+
+
+def _start_of(name: str | Path, options: Options) -> str:
+    with open_text(str(name), options.encoding) as text:
+        return text.read(1000)
 
 
 def _file_format(name: str, options: Options) -> str:
     format = format_by_suffix(name)
     # fastText's files have no suffix of their own. A pipe cannot be looked into and read again.
-    if format in (None, "text") and name != STANDARD_INPUT and Path(name).is_file():
-        first = next(filter(str.strip, split_lines(name, options.encoding)), "")
-        if first.lstrip().startswith(plain.FASTTEXT_PREFIX):
-            return "fasttext"
+    is_open = format in (None, "text") and name != STANDARD_INPUT and Path(name).is_file()
+    if is_open and _start_of(name, options).lstrip().startswith(plain.FASTTEXT_PREFIX):
+        return "fasttext"
     if format is None:
-        raise fault(name, 0, f"its format is unknown. Set `format` to one of {', '.join(FORMATS)}.")
+        reason = f"its format is unknown. Set `format` to one of {', '.join(FORMATS)}."
+        raise FormatError(name, 0, reason)
     return options.plain_text if format == "text" else format
 
 
-def _folder_sources(folder: Path, options: Options) -> list[Source]:
+def _folder_sources(folder: Path, options: Options, account: Account) -> list[Source]:
     if is_pipeline(folder):
-        raise fault(str(folder), 0, "it is a pipeline, not data. Check the arguments' order.")
-    found = {file: format_by_suffix(file) for file in _walk(folder)}
-    data = [file for file in found if not _NOTE.match(file.name)]
-    if options.format in (None, "folders") and any(found[file] == "text" for file in data):
-        found |= dict.fromkeys(file for file in data if _is_other_json(file, options))
-    is_plain = all(found[file] in (None, "text") for file in data)
-    loose = [file for file in data if file.parent == folder and found[file] == "text"]
+        raise FormatError(str(folder), 0, "it is a pipeline, not data. Check the arguments' order.")
+    found = {file: format_by_suffix(file) for file in _walk(folder, account)}
+
+    def skip(reason: str, files: list[Path]) -> None:
+        for file in files:
+            account.skip_file(reason, file)
+            del found[file]
+
+    skip("of media", [file for file in found if _is_media(file)])
+    skip(
+        "that cannot be read as text", [f for f in found if not found[f] and _is_binary(f, options)]
+    )
+    notes = [file for file in found if file.parent == folder and _NOTE.match(file.name)]
+    texts = [file for file in found if found[file] == "text" and file not in notes]
+    if texts and options.format in (None, "folders"):
+        skip("of JSON with no texts", [file for file in found if _is_other_json(file, options)])
+    loose = [file for file in texts if file.parent == folder]
     if options.format == "folders" and loose:
-        raise fault(str(loose[0]), 0, "it has no label. Move it into its label's folder.")
-    sources = []
-    if options.format == "folders" or (
-        options.format is None and options.with_labels and is_plain and not loose
-    ):
-        sources = _labelled_sources(folder, list(found), options)
-    if not sources and options.format in (None, "folders"):
-        # A note beside tables or shards is not data, but among other texts it is one of them.
-        files = [file for file in (found if is_plain else data) if found[file]]
-        sources = [Source(str(file), _file_format(str(file), options)) for file in files]
-    elif not sources and options.format:
-        suited = ("text", "tokens") if options.format in PLAIN_FORMATS else (options.format,)
-        files = [file for file in found if found[file] in suited]
-        files = files or [file for file in data if _may_be_text(file)]
-        sources = [Source(str(file), options.format) for file in files]
+        raise FormatError(str(loose[0]), 0, "it has no label. Move it into its label's folder.")
+    is_plain = all(format in (None, "text") for format in found.values())
+    labels = {f: f.relative_to(folder).parts[0] for f in found if f.parent != folder}
+    by_label = not options.format and options.with_labels and is_plain and labels and not loose
+    if by_label or options.format == "folders":
+        names = {label.lower() for label in labels.values()}
+        if by_label and "train" in names and names & _TEST_SPLITS:
+            reason = (
+                "its subfolders are named like parts of a data set. Give one of them, or set "
+                "`format` to folders if they are the labels."
+            )
+            raise FormatError(str(folder), 0, reason)
+        skip("about the data", [file for file in notes if file in found])
+        skip("outside the labels' folders", [file for file in found if file not in labels])
+        given = {f: normalize("NFC", labels[f]) if options.with_labels else None for f in found}
+        sources = [Source(str(file), options.plain_text, given[file]) for file in found]
+    else:
+        # A README among other texts is one of them, but beside tables or shards it is not data.
+        wants_text = options.format in PLAIN_FORMATS
+        if not (texts if wants_text else texts and not options.format) and len(found) > len(notes):
+            skip("about the data", [file for file in notes if file in found])
+        suited = ("text", "tokens") if wants_text else (options.format,)
+        if not options.format:
+            skip("of unknown format", [file for file in found if not found[file]])
+        elif any(format in suited for format in found.values()):
+            skip("of another format", [f for f in found if found[f] not in (None, *suited)])
+        sources = [Source(f, options.format or _file_format(f, options)) for f in map(str, found)]
     if not sources:
-        raise fault(str(folder), 0, "it holds no file with a known suffix. Set `format`.")
-    read = {source.path for source in sources}
-    if unread := [f for f in data if str(f) not in read and not found[f] and not _is_media(f)]:
-        more = f" and {len(unread) - 1:,} more" if len(unread) > 1 else ""
-        warnings.warn(f"Not read, as its format is unknown: {unread[0]}{more}.", stacklevel=1)
+        raise FormatError(str(folder), 0, "it holds no file with a known suffix. Set `format`.")
     return sources
-
-
-def _labelled_sources(folder: Path, files: list[Path], options: Options) -> list[Source]:
-    labels = {
-        file: normalize("NFC", file.relative_to(folder).parts[0])
-        for file in files
-        if file.parent != folder and _may_be_text(file)
-    }
-    names = {label.lower() for label in labels.values()}
-    if options.format is None and "train" in names and names & _TEST_SPLITS:
-        raise fault(
-            str(folder),
-            0,
-            "its subfolders are named like parts of a data set. Give one of them, or set `format` "
-            "to folders if they are the labels.",
-        )
-    return [
-        Source(str(file), options.plain_text, label if options.with_labels else None)
-        for file, label in labels.items()
-    ]
 
 
 def _is_other_json(file: Path, options: Options) -> bool:
     """Whether this is JSON but no rows of text, as are the settings in a folder of documents."""
     try:
         if file.suffix.lower() == ".json":
-            next(read_jsonl(Source(str(file), "jsonl"), options), None)
+            next(records_of([Source(str(file), "jsonl")], options, None, Account()), None)
     except FormatError:
         return True
     return False
 
 
-def _may_be_text(file: Path) -> bool:
-    return _suffix(file) not in _OFFICE_SUFFIXES and not _is_media(file)
+def _is_binary(file: Path, options: Options) -> bool:
+    if options.format in ("sheet", "parquet", "spacy"):
+        return False
+    try:
+        return (
+            suffix_of(file) in _UNREAD_KINDS
+            or not file.is_file()
+            or "\0" in _start_of(file, options)
+        )
+    except FormatError as error:
+        if error.__cause__:  # it could not be opened
+            raise
+        return True
 
 
 def _is_media(file: Path) -> bool:
-    return (mimetypes.guess_type(file)[0] or "").startswith(("image/", "audio/", "video/"))
+    return (mimetypes.guess_file_type(file)[0] or "").startswith(("image/", "audio/", "video/"))
 
 
-def _walk(folder: Path) -> Iterator[Path]:
+def _walk(folder: Path, account: Account, seen: set[Path] | None = None) -> Iterator[Path]:
     """The visible files outside pipelines, in an order that is the same on every system."""
-
-    def visible(names: list[str]) -> list[str]:
-        hidden = (".", "~$")
-        return sorted(
-            name
-            for name in names
-            if not (name.startswith(hidden) or name.endswith("~") or name.lower() in _SYSTEM_FILES)
-        )
-
-    def refuse(error: OSError) -> None:
-        raise fault(error.filename, 0, f"it cannot be read ({error.strerror}).")
-
-    seen = set()
-    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
-        real = Path(parent).resolve()
-        is_wanted = real not in seen and not is_pipeline(real)
-        folders[:] = visible(folders) if is_wanted else []
-        if is_wanted:
-            yield from (Path(parent, name) for name in visible(files))
-        seen.add(real)
+    seen = seen or set()
+    seen.add(folder.resolve())
+    try:
+        entries = sorted(folder.iterdir(), key=lambda entry: (entry.is_dir(), entry.name))
+    except OSError as error:
+        raise FormatError(str(folder), 0, f"it cannot be read ({error.strerror}).") from None
+    for entry in entries:
+        if _HIDDEN.match(entry.name) or is_pipeline(entry):
+            account.skip_file("of the system, hidden or in a pipeline", entry)
+        elif not entry.is_dir():
+            yield entry
+        elif entry.resolve() not in seen:
+            yield from _walk(entry, account, seen)

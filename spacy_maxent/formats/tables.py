@@ -1,118 +1,165 @@
-"""CSV and TSV, as spreadsheets and people save them."""
+"""Tables as spreadsheets and people save them: the header, the rows, and CSV."""
 
-import contextlib
 import csv
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
-from typing import Any
+from itertools import chain, dropwhile, islice
+from statistics import median_low
+from typing import NamedTuple
 
-from .columns import Columns, as_list, label_candidates, listed, text_candidates
-from .decoding import split_lines
-from .records import MAX_CHARACTERS, Options, Record, Source, fault
+from .account import Account
+from .columns import Columns, as_list, text_candidates
+from .decoding import UNDECODED, check_decoded, split_lines
+from .fields import listed
+from .records import MAX_CHARACTERS, FormatError, Options, Record, Source
 
-_HEADER_SEARCH_LINES = 50
+HEAD_LINES = 200  # in which the delimiter and the header are looked for
 
 
-def read_table(source: Source, options: Options) -> Iterator[Record]:
+class TableRow(NamedTuple):
+    line: int
+    row: int
+    cells: list[str]
+    problem: str = ""  # why its line, which is then its one cell, is not CSV
+
+    @property
+    def width(self) -> int:
+        """Up to the last cell that is filled."""
+        return max((n for n, cell in enumerate(self.cells, 1) if cell.strip()), default=0)
+
+
+def read_table(source: Source, options: Options, account: Account) -> Iterator[Record]:
     # The limit is global to the process, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
     lines = split_lines(source.path, options.encoding)
-    head = list(islice(lines, _HEADER_SEARCH_LINES))
-    if not any(line.strip() for line in head) and len(head) < _HEADER_SEARCH_LINES:
+    head = list(islice(lines, HEAD_LINES))
+
+    def fit(delimiter: str) -> tuple[tuple[bool, int], str, TableRow | None]:
+        """Whether the header then names the text, and how many rows are as wide as each other."""
+        rows = list(_csv_rows(head, delimiter, options, padded=delimiter != " "))
+        header = find_header(rows, options)
+        if header is None:
+            return (False, 0), delimiter, None
+        widths = Counter(len(row.cells) for row in rows if row.width and len(row.cells) > 1)
+        alike = max(widths.values()) if header.width > 1 else 0
+        return (_names_text(header, options), alike), delimiter, header
+
+    delimiters = options.delimiter or ("\t,;|" if source.format == "tsv" else ",;\t|")
+    _, delimiter, header = max(map(fit, delimiters), key=lambda found: found[0])
+    padded = options.header and header is not None and f"{delimiter} " in head[header.line - 1]
+    rows = _csv_rows(chain(head, lines), delimiter, options, padded)
+    return table_records(rows, header, source.path, options, account)
+
+
+def _csv_rows(
+    lines: Iterable[str], delimiter: str, options: Options, padded: bool
+) -> Iterator[TableRow]:
+    """A line that is not CSV spoils no others: those that its quotation mark took are reread."""
+    unread, again, taken = iter(lines), list[str](), list[str]()
+    quoting = csv.QUOTE_MINIMAL if options.quoted else csv.QUOTE_NONE
+
+    def feed() -> Iterator[str]:
+        while text := again.pop() if again else next(unread, ""):
+            taken.append(text)
+            yield text.lstrip("\ufeff")  # exports that were joined end to end each have one
+
+    line = row = 1
+    while True:
+        try:
+            for cells in csv.reader(
+                feed(), delimiter=delimiter, quoting=quoting, skipinitialspace=padded, strict=True
+            ):
+                # Many TSV files quote nothing, and then two stray quotation marks join their rows.
+                could_join = (
+                    delimiter == "\t" and not options.delimiter and len(cells) > 1 < len(taken)
+                )
+                if could_join and all(text.count("\t") == len(cells) - 1 for text in taken):
+                    raise csv.Error(f"it joins {len(taken)} lines that look like rows")
+                yield TableRow(line, row, cells)
+                line, row = line + len(taken), row + 1
+                taken.clear()
+            return
+        except csv.Error as error:
+            problem = (
+                f"a quoted cell is not closed properly ({error}). Double the quotation marks "
+                "inside cells, or set `quoted` to false if they are ordinary text in this file."
+            )
+            yield TableRow(line, row, taken[:1], problem)
+            line, row = line + 1, row + 1
+            again += reversed(taken[1:])
+            taken.clear()
+
+
+def find_header(head: list[TableRow], options: Options) -> TableRow | None:
+    """The header, or else the row that should have been it. None if the table is empty.
+
+    Only a title is passed over: rows narrower than the data, or set off by an empty row.
+    """
+    rows = [row for row in head if row.width and not row.problem]
+    if not rows or not options.header:
+        return next((row for row in head if row.width), None)
+    usual_width = median_low(row.width for row in rows[len(rows) // 2 :])
+    wide = next(row for row in rows if row.width >= usual_width)
+    if named := [row for row in rows if row.row <= wide.row and _names_text(row, options)]:
+        return max(named, key=lambda row: (_names_text(row, options, True), row.width > 1))
+    after_gap = dropwhile(lambda row: row.width or row.row < wide.row, head)
+    below = next((row for row in after_gap if row.width), wide)
+    return below if _names_text(below, options) else wide
+
+
+def _names_text(row: TableRow, options: Options, exact: bool = False) -> bool:
+    return bool(text_candidates([cell.strip() for cell in row.cells], options, exact))
+
+
+def table_records(
+    rows: Iterator[TableRow], header: TableRow | None, path: str, options: Options, account: Account
+) -> Iterator[Record]:
+    if header is None:
+        if row := next((row for row in rows if row.width), None):
+            raise FormatError(path, row.line, "remove the empty rows above this one.", row.row)
         return
-    delimiter, skipped = _find_header(head, source, options)
-    padded = delimiter + " " in head[skipped] and options.header
-    rows = _parse(chain(head[skipped:], lines), delimiter, options, padded)
-    line = skipped + 1
+    cells = [cell.strip() for cell in header.cells[: header.width]]
+    names = _column_names(cells if options.header else [""] * len(header.cells))
+    if options.header:
+        check_decoded("".join(cells), path, header.line, header.row)
     try:
-        first = next(rows)
-        names = _column_names(first if options.header else [""] * len(first), options)
+        is_named = options.trained_columns or text_candidates(names, options)
+        if options.header and not is_named:
+            wanted = listed(as_list(options.text_column or ())) or "a text column"
+            raise ValueError(
+                f"no header names {wanted}; this row has {listed(cells)}. Set `text_column` to a "
+                "column's name, or set `header` to false and `text_column` to its number."
+            )
         columns = Columns(names, options)
         needed = 1 + max(map(names.index, columns.text + columns.label))
-        if not options.header:
-            yield columns.record(dict(zip(names, first, strict=True)), source.path, line)
-        line = skipped + rows.line_num + 1
-        for row in rows:
-            # Exports that were joined end to end repeat their header.
-            if any(map(str.strip, row)) and not (options.header and row == first):
-                if delimiter == "\t" and not options.delimiter:
-                    _refuse_swallowed_rows(row)
-                if len(row) != len(names):
-                    row = _fitted(row, len(names), needed, delimiter)
-                yield columns.record(dict(zip(names, row, strict=True)), source.path, line)
-            line = skipped + rows.line_num + 1
-    except csv.Error as error:
-        raise fault(
-            source.path,
-            line,
-            f"a quoted cell is not closed properly ({error}). Double the quotation marks inside "
-            "cells, or set `quoted` to false if they are ordinary text in this file.",
-        ) from None
     except ValueError as error:
-        if type(error) is not ValueError:  # a fault in decoding has its own line
-            raise
-        raise fault(source.path, line, str(error)) from None
+        raise FormatError(path, header.line, header.problem or str(error), header.row) from None
+    account.file.update(text_columns=[*columns.text], label_columns=[*columns.label])
+    account.file["header_row"] = header.row if options.header else None
+    repeated = header.cells if options.header and header.width > 1 else None
+    for line, number, cells, problem in rows:
+        if not (text := "".join(cells)).strip():
+            account.skip("with no content")
+        elif number < header.row:
+            account.skip("above the header")
+        elif number == header.row and options.header:
+            continue
+        elif cells == repeated:  # in exports that were joined end to end
+            account.skip("repeating the header")
+        else:
+            try:
+                check_decoded(text, path, line, number)
+                if problem or len(cells) != len(names):
+                    cells = _fitted(cells, len(names), needed, problem)
+                record = columns.record(dict(zip(names, cells, strict=True)), path, line, number)
+            except ValueError as error:
+                account.cannot_read(error, line, number, [c.replace(UNDECODED, "") for c in cells])
+            else:
+                yield record
 
 
-def _parse(lines: Iterable[str], delimiter: str, options: Options, padded: bool) -> Any:
-    return csv.reader(
-        lines,
-        delimiter=delimiter,
-        quoting=csv.QUOTE_MINIMAL if options.quoted else csv.QUOTE_NONE,
-        skipinitialspace=padded,
-        strict=True,
-    )
-
-
-def _first_rows(head: list[str], delimiter: str, options: Options) -> list[tuple[int, list[str]]]:
-    """The filled cells of each row that has some, with the number of lines above that row."""
-    found, above = [], 0
-    rows = _parse(head, delimiter, options, padded=delimiter != " ")
-    while above < len(head):
-        # A title need not be valid CSV, and the last row may be cut short.
-        with contextlib.suppress(csv.Error):
-            if cells := [cell.strip() for cell in next(rows) if cell.strip()]:
-                found.append((above, cells))
-        above = rows.line_num
-    return found
-
-
-def _find_header(head: list[str], source: Source, options: Options) -> tuple[str, int]:
-    """The delimiter, and the number of lines above the header."""
-    delimiters = options.delimiter or ("\t,;|" if source.format == "tsv" else ",;\t|")
-    parsed = {delimiter: _first_rows(head, delimiter, options) for delimiter in delimiters}
-    candidates = []
-    for delimiter, rows in parsed.items():
-        widest_above = 0
-        for above, cells in rows if options.header else []:
-            if text := text_candidates(cells, options):
-                labelled = bool(label_candidates([c for c in cells if c not in text], options))
-                # A row under others as wide is data that happens to hold a word like "question".
-                if labelled or len(cells) > widest_above:
-                    candidates.append(((labelled, len(cells) > 1, -above), delimiter, above))
-            widest_above = max(widest_above, len(cells))
-    if candidates:
-        return max(candidates, key=lambda candidate: candidate[0])[1:]
-    delimiter = max(parsed, key=lambda d: min((len(row) for _, row in parsed[d]), default=0))
-    if not parsed[delimiter]:
-        raise fault(source.path, 1, "no row can be read here. Check its quotation marks.")
-    above, cells = parsed[delimiter][0]
-    if not options.header:
-        return delimiter, above
-    wanted = listed(as_list(options.text_column or ())) or "a text column"
-    raise fault(
-        source.path,
-        above + 1,
-        f"no header names {wanted}; the first row has {listed(cells)}. Set `text_column` to a "
-        "column's name, or set `header` to false and `text_column` to its number.",
-    )
-
-
-def _column_names(cells: list[str], options: Options) -> list[str]:
+def _column_names(cells: list[str]) -> list[str]:
     """A distinct name for each column. One that has none is named by its number."""
-    cells = [cell.strip() for cell in cells]
-    while options.header and cells and not cells[-1]:
-        cells.pop()
     names: dict[str, None] = {}
     for number, cell in enumerate(cells, 1):
         name = cell or str(number)
@@ -122,21 +169,9 @@ def _column_names(cells: list[str], options: Options) -> list[str]:
     return list(names)
 
 
-def _refuse_swallowed_rows(row: list[str]) -> None:
-    """Many TSV files quote nothing, and then two stray quotation marks would join their rows."""
-    lines = "\t".join(row).split("\n")
-    if len(lines) > 1 < len(row) and all(line.count("\t") == len(row) - 1 for line in lines):
-        raise ValueError(
-            f"a quotation mark joins {len(lines)} lines that look like rows. Set `quoted` to false "
-            "if they are, or set `delimiter` to a tab to read them as one."
-        )
-
-
-def _fitted(row: list[str], width: int, needed: int, delimiter: str) -> list[str]:
+def _fitted(cells: list[str], width: int, needed: int, problem: str) -> list[str]:
     """The row at the header's width, if only empty or unused cells are extra or missing."""
-    if len(row) < needed or any(map(str.strip, row[width:])):
-        raise ValueError(
-            f"expected {width} cells and found {len(row)}. Mend or remove the row; a cell that "
-            f"holds {delimiter!r} or a line break needs quotation marks around it."
-        )
-    return (row + [""] * width)[:width]
+    if problem or len(cells) < needed or any(map(str.strip, cells[width:])):
+        advice = "A cell that holds the delimiter or a line break needs quotation marks around it."
+        raise ValueError(problem or f"expected {width} cells and found {len(cells)}. {advice}")
+    return (cells + [""] * width)[:width]

@@ -13,16 +13,26 @@ from spacy.tokens import DocBin
 from .. import progress
 from ..corpora.outputs import STANDARD_STREAM, check_outputs, open_output
 from ..corpora.writing import Row, Writer
-from ..formats import Record, collect_labels, list_files, make_docs, read_records
+from ..formats import (
+    Account,
+    Options,
+    Record,
+    collect_labels,
+    list_files,
+    make_docs,
+    open_account,
+    read_records,
+)
 from ..formats.decoding import open_bytes
+from ..formats.labels import NO_LABEL
+from ..formats.sources import Paths
+from ..splitting import blank_pipeline
 from .held_out import HeldOut
-from .pipelines import blank_pipeline
-from .scoring import Result
 from .tasks import reading_options
 
 
 def convert(
-    path: str | Path,
+    path: Paths,
     output: str | Path,
     *,
     dev_output: str | Path | None = None,
@@ -30,28 +40,38 @@ def convert(
     lang: str = "en",
     gold_tokens: bool = False,
     md5: str | None = None,
+    multilabel: bool = False,
+    bad_rows: str | Path | None = None,
     **options: Any,
-) -> Result:
+) -> dict[str, Any]:
     """Write the texts and their annotations. With `dev_output`, a share of them goes there."""
     outputs = [str(name) for name in (output, dev_output) if name is not None]
-    options = reading_options({"textcat", "lm"}, path, options)
-    if len({Path(name).resolve() for name in outputs}) < len(outputs):
-        raise ValueError("The training and dev parts need two different files.")
-    check_outputs(outputs, str(path), list_files(path, **options))
+    paths = [str(path)] if isinstance(path, str | Path) else list(map(str, path))
+    shown = ", ".join(paths)
+    options = reading_options(
+        {"textcat", "lm"}, paths[0], {"annotations": Options.annotations} | options
+    )
+    written = [*outputs, str(bad_rows)] if bad_rows else outputs
+    if len({Path(name).resolve() for name in written}) < len(written):
+        raise ValueError("The training part, the dev part and bad rows need different files.")
+    for name in paths:
+        check_outputs(written, name, list_files(name, Account(), **options))
     writers = [_writer(name) for name in outputs]
     nlp = blank_pipeline(lang)
     if md5 is not None:
-        verify(path, md5)
-    records, labels = read_whole(read_records(path, **options))
-    if not records:
-        raise ValueError(f"{path} holds no texts.")
-    # With one fixed seed, the training part would have nothing left for another split to choose.
-    split = HeldOut[Record](0 if dev_output is None else held_out, seed=len(records))
-    parts = [list(split.rest(records)), split.items]
-    if dev_output is not None and not parts[1]:
-        raise ValueError(f"{path} has too few texts to set any aside. Raise `held_out`.")
-    # Neither file appears unless both could be written.
+        verify(shown, md5)
+    # No file appears unless all could be written.
     with contextlib.ExitStack() as stack:
+        account = stack.enter_context(open_account(bad_rows))
+        found = read_records(paths, account, **options)
+        records, labels = read_whole(found, account, multilabel, bool(options.get("label_column")))
+        if not records:
+            raise ValueError(f"{shown} holds no texts.")
+        # With one fixed seed, the training part would leave nothing for another split to choose.
+        split = HeldOut[Record](0 if dev_output is None else held_out, seed=len(records))
+        parts = [list(split.rest(records)), split.items]
+        if dev_output is not None and not parts[1]:
+            raise ValueError(f"{shown} has too few texts to set any aside. Raise `held_out`.")
         for name, writer, part in zip(outputs, writers, parts, strict=False):
             file = stack.enter_context(open_output(name))
             if writer is None:
@@ -60,6 +80,7 @@ def convert(
                 file.write(writer.encode(_rows(part)))
             file.flush()
     return {
+        "reading": account.summary(),
         "outputs": {name: len(part) for name, part in zip(outputs, parts, strict=False)},
         "labels": labels,
         "sentences": sum(len(record.sents or ()) for record in records),
@@ -68,17 +89,40 @@ def convert(
     }
 
 
-def read_whole(records: Iterable[Record]) -> tuple[list[Record], list[str]]:
-    """The records and their labels. These are checked as they come, before memory is full."""
+def read_whole(
+    records: Iterable[Record],
+    account: Account | None = None,
+    multilabel: bool = False,
+    named: bool = False,
+) -> tuple[list[Record], list[str]]:
+    """The records and their labels, which are checked as they come, before memory is full.
+
+    A text with no label, among texts that have one, is a bad row of `account`. But a blank label
+    means "none of them" if `multilabel` is set or some text has several. `named` tells that the
+    user chose the label column.
+    """
     kept: list[Record] = []
 
-    def keeping() -> Iterator[Record]:
+    def labelled() -> Iterator[Record]:
         for record in progress.track(records, "Reading"):
-            record.fields = {}
             kept.append(record)
-            yield record
+            if record.labels or record.cats:
+                yield record
 
-    return kept, collect_labels(keeping())
+    labels = collect_labels(labelled(), named=named)
+    multilabel = multilabel or any(len(record.labels or ()) > 1 for record in kept)
+    usable = []
+    for record in kept:
+        if not (record.labels or record.cats):
+            may_be_blank = multilabel and (record.label_columns or record.labels is not None)
+            record.labels = [] if labels and may_be_blank else None
+            if labels and not may_be_blank and record.text.strip():
+                advice = " If a text may have none, set `multilabel`." * bool(record.label_columns)
+                content = record.fields or record.text
+                (account or Account()).set_aside(record.fault(NO_LABEL + advice), content)
+                continue
+        usable.append(record)
+    return usable, labels
 
 
 def verify(path: str | Path, md5: str) -> None:
@@ -112,8 +156,8 @@ def _docbin(nlp: Language, records: list[Record], labels: list[str], gold_tokens
 
 
 def _rows(records: list[Record]) -> list[Row]:
-    if any(record.tags or record.pos or record.entities for record in records):
-        warnings.warn("JSONL holds no tags or entities. Write .spacy to keep them.", stacklevel=2)
+    if any(record.tags or record.pos for record in records):
+        warnings.warn("JSONL holds no tags. Write .spacy to keep them.", stacklevel=2)
     is_exclusive = all(len(record.labels) == 1 for record in records if record.labels is not None)
     rows = []
     for record in records:
@@ -126,5 +170,10 @@ def _rows(records: list[Record]) -> list[Row]:
             fields["labels"] = record.labels
         if record.sents is not None:
             fields["sents"] = record.sents
+        if record.entities is not None:
+            fields["spans"] = [
+                {"start": start, "end": end, "label": kind, "text": record.text[start:end]}
+                for start, end, kind in record.entities
+            ]
         rows.append(Row(record.text, fields))
     return rows

@@ -42,7 +42,7 @@ def test_damaged_files(tmp_path, nlp, format, rounds=600):
         try:
             records = list(read_records(path, format=format))
         except FormatError as error:
-            assert str(error).startswith(f"{path}, line ")
+            assert error.path == str(path) and error.line
             continue
         accepted += 1
         for gold_tokens in (False, True):

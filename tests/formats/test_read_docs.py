@@ -64,7 +64,7 @@ def test_given_cats_keep_their_unknowns(write, nlp):
     "line, message",
     [
         ('{"text": "x",', "this is not JSON"),
-        ("[" * 100_000, "this is not JSON"),
+        ("[" * 100_000, "lists and objects are nested over 100 deep"),
         ('["x"]', "write one object"),
         ('{"text": 7}', "'text' must hold text, not 7"),
         ('{"title": "x", "label": "a"}', "the text is under 'title'"),
@@ -113,7 +113,7 @@ def test_folders(write, nlp, tmp_path):
         ("b/1.txt", {"a": 0, "b": 1}),
         ("b/old/2.eml", {"a": 0, "b": 1}),
     ]
-    with pytest.warns(UserWarning, match="Not read.*3 and 1 more"):
+    with pytest.warns(UserWarning, match="Skipped 2 files of unknown format: .*a/3"):
         unlabelled = read_records(tmp_path, with_labels=False)
     assert [record.text for record in unlabelled] == ["README.md", "b/1.txt"]
     write("c.txt", "x")
@@ -133,7 +133,7 @@ def test_a_folder_of_shards(write, tmp_path):
 def test_stray_files_are_named_and_not_read(write, tmp_path, stray):
     for name in ["a/1.txt", "a/1.txt~", "b/2.txt", "model/config.cfg", "model/meta.json", stray]:
         write(name, name)
-    with pytest.warns(UserWarning, match=f"Not read.*{stray[-8:]}\\.$"):
+    with pytest.warns(UserWarning, match=f"Skipped 1 file .*{stray[-8:]}\\.$"):
         records = read_records(tmp_path)
     assert [(r.text, r.labels) for r in records] == [("a/1.txt", ["a"]), ("b/2.txt", ["b"])]
 
@@ -157,8 +157,8 @@ def test_unknown_paths_and_formats(write):
         read_records("s3://bucket/a.csv")
     with pytest.raises(FormatError, match="Set `format`"):
         read_records(write("a.dat", "x"))
-    with pytest.raises(FormatError, match="Save it as CSV"):
-        read_records(write("a.xlsx", "x"), format="csv")
+    with pytest.raises(FormatError, match="name with .xlsx"):
+        list(read_records(write("a.xlsx", "PK\3\4"), format="csv"))
     with pytest.raises(FormatError, match="not a whole .spacy file"):
         list(read_records(write("a.spacy", "x")))
 
