@@ -1,0 +1,134 @@
+"""Deciding which texts to keep, with any pipeline (docs/quality.md)."""
+
+import random
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from spacy.language import Language
+
+from ..quality.junk_lines import DroppedLine, drop_junk_lines
+from ..quality.limits import Signals, first_broken, learn_limits, limits_in_force
+from ..quality.signals import MODEL_SIGNALS, SignalReader
+from ..settings import check_bool
+from ..tokens import TokenBatch, reader_of
+from ..tokens.reader import in_groups
+from .quality import language_model
+
+# A page has many lines, and a wrong verdict on any of them leaves a hole in good text.
+_LINE_LENIENCY = 3
+_TRUSTED_CHARACTERS, _LONGEST_TRUSTED = 1_000_000, 20_000
+
+
+class Verdict(NamedTuple):
+    reject_reason: str | None  # the first limit that the text breaks, or None if it is kept
+    text: str  # less its dropped lines, if it is kept
+    dropped_lines: list[DroppedLine]
+
+
+class Cleaner:
+    """Tells good text from junk, by limits on the signals of `text_quality`.
+
+    Parameters:
+        nlp: any pipeline. It gives the tokenizer, the stop words and perhaps a language model.
+        limits: changes to the limits, such as {"min_words": 50}. None turns one off.
+        drop_lines: whether to remove junk lines from a text before it is judged.
+        lm: the name of the `ngram_lm` to use, where the pipeline has several.
+    """
+
+    def __init__(
+        self,
+        nlp: Language,
+        *,
+        limits: Mapping[str, float | None] | None = None,
+        drop_lines: bool = False,
+        lm: str | None = None,
+    ) -> None:
+        self._nlp, self._lm = nlp, language_model(nlp, lm, nlp.pipe_names)
+        self._drop_lines = check_bool("drop_lines", drop_lines)
+        self._reader = SignalReader(nlp.Defaults.stop_words)
+        names = [*self._reader.read(reader_of(nlp).read([""])), *MODEL_SIGNALS, "dropped_share"]
+        learned = {} if self._lm is None else self._lm.limits
+        self._limits = limits_in_force(nlp.lang, learned, limits or {}, names)
+        if not drop_lines:
+            self._limits.pop("max_dropped_share", None)
+        of_model = [name for name in self._limits if name[4:] in MODEL_SIGNALS]
+        if of_model and self._lm is None:
+            raise ValueError(f"`{of_model[0]}` needs a pipeline with a language model. Train one.")
+        if not of_model:
+            self._lm = None
+        # A line can be junk by the default limits only: a user's may be about whole pages.
+        self._line_limits = {name: it for name, it in self._limits.items() if it.allowance}
+
+    @property
+    def limits(self) -> dict[str, float]:
+        """The limits that are on, in the order in which they are tried."""
+        return {name: limit.value for name, limit in self._limits.items()}
+
+    def predict(self, texts: Iterable[Any]) -> list[Verdict]:
+        """A verdict for each of `texts`: any iterable of strings, Docs or Spans."""
+        return [verdict for group in in_groups(texts) for verdict in self.judge(self._read(group))]
+
+    def judge(self, batch: TokenBatch) -> list[Verdict]:
+        """As `predict`, for a batch that is ready for the language model, if there is one."""
+        texts, reasons = batch.texts, first_broken(self._limits, self._signals(batch))
+        verdicts = [Verdict(reason, text, []) for reason, text in zip(reasons, texts, strict=True)]
+        if not self._drop_lines:
+            return verdicts
+        pages = drop_junk_lines(texts, self._judge_lines)
+        if changed := [i for i, (_, dropped) in enumerate(pages) if dropped]:
+            signals = self._signals(self._read([pages[i][0] for i in changed]))
+            kept_shares = [len(pages[i][0]) / len(texts[i]) for i in changed]
+            signals["dropped_share"] = 1 - np.array(kept_shares)
+            for i, reason in zip(changed, first_broken(self._limits, signals), strict=True):
+                # What is wrong with the whole says more than what is wrong with its remains.
+                rejected = Verdict(reasons[i] or reason, texts[i], [])
+                verdicts[i] = rejected if reason else Verdict(None, *pages[i])
+        return verdicts
+
+    def _judge_lines(self, lines: list[str]) -> list[str | None]:
+        signals = (self._signals(self._read(group)) for group in in_groups(lines))
+        found = (first_broken(self._line_limits, part, _LINE_LENIENCY) for part in signals)
+        return [reason for reasons in found for reason in reasons]
+
+    def _read(self, texts: list[Any]) -> TokenBatch:
+        return (reader_of(self._nlp) if self._lm is None else self._lm).read(texts)
+
+    def _signals(self, batch: TokenBatch) -> Signals:
+        return self._reader.read(batch, None if self._lm is None else self._lm.apply(batch))
+
+
+def fit_limits(lm: Any, texts: Iterable[Any]) -> dict[str, float]:
+    """Work out limits from trusted text, and keep them with the model for `Cleaner` to use.
+
+    Parameters:
+        lm: a fitted `ngram_lm` component.
+        texts: strings, Docs or Spans that the model was not trained on. Only a million characters
+            are read, and at most 20,000 of any one text.
+
+    Returns the limits by name, or none if the texts have under 300 words in all.
+    """
+    sample: list[str] = []
+    size = 0
+    for group in in_groups(texts, 1):
+        text = group[0] if isinstance(group[0], str) else group[0].text
+        sample.append(text[:_LONGEST_TRUSTED])
+        if (size := size + len(sample[-1])) >= _TRUSTED_CHARACTERS:
+            break
+    reader, rng = SignalReader(lm.nlp.Defaults.stop_words), random.Random(0)
+
+    def signals(texts: list[str]) -> Signals:
+        batch = lm.read(texts or [""])
+        return reader.read(batch, lm.apply(batch))
+
+    trusted = signals(sample)
+    # Word lengths apply only to a script that has spaces.
+    gaps = np.where(np.isnan(trusted["mean_word_length"]), "", " ").tolist()
+    shuffled = [_shuffled(text, gap, rng) for text, gap in zip(sample, gaps, strict=False)]
+    lm.limits = learn_limits(trusted, signals(shuffled))
+    return dict(lm.limits)
+
+
+def _shuffled(text: str, gap: str, rng: random.Random) -> str:
+    pieces: Sequence[str] = text.split() if gap else text
+    return gap.join(rng.sample(pieces, len(pieces)))
