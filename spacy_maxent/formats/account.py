@@ -11,7 +11,8 @@ from .decoding import UNDECODED
 from .fields import listed, to_json
 from .records import FormatError, Source, place
 
-_UNKNOWN = {"sheet": None, "header_row": None, "text_columns": [], "label_columns": []}
+_UNKNOWN: dict[str, Any] = dict.fromkeys(["sheet", "header_row", "header_line"])
+_UNKNOWN |= {"text_columns": [], "label_columns": []}
 _SHOWN_FILES = 10
 
 
@@ -125,9 +126,8 @@ def describe_reading(summary: dict[str, Any]) -> Iterator[str]:
     for files in summary["files"][:_SHOWN_FILES]:
         facts = [f"sheet {files['sheet']!r}" if files["sheet"] else files["format"]]
         if files["header_row"]:
-            # A short text such as "Great message" can pass for a column's name.
-            doubt = ", or add --no-header" if " " in "".join(files["text_columns"]) else ""
-            facts.append(f"header in row {files['header_row']}{doubt}")
+            line = files["header_line"]
+            facts.append(f"header in {f'line {line}' if line else f'row {files["header_row"]}'}")
         facts += [
             f"{kind} from {listed(columns)}"
             for kind in ("text", "label")
@@ -135,10 +135,13 @@ def describe_reading(summary: dict[str, Any]) -> Iterator[str]:
         ]
         more = f" and {_counted(files['count'] - 1, 'more file')}" if files["count"] > 1 else ""
         yield f"Read {place(files['path'])}{more} ({'; '.join(facts)})."
+        # A short text such as "Great message" can pass for a column's name.
+        if files["header_row"] and " " in "".join(files["text_columns"]):
+            yield "If that header is a row of data, add --no-header."
     if others := sum(files["count"] for files in summary["files"][_SHOWN_FILES:]):
         yield f"Read {_counted(others, 'other file')}, which --json lists."
     for reason, (count, first) in summary["skipped_files"].items():
-        yield f"Skipped {_counted(count, 'file')} {reason}: {first}{', ...' if count > 1 else '.'}"
+        yield f"Skipped {_counted(count, 'file')} ({reason}): {first}{', ...' if count > 1 else '.'}"
     for reason, count in summary["skipped_rows"].items():
         yield f"Skipped {_counted(count, 'row')} {reason}."
     if summary["bad_rows"]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from .entities import as_span
+from .entities import is_span
 from .fields import find_key, listed, simplified, value_at
 from .records import Options, Record
 
@@ -73,7 +73,7 @@ class Columns:
         record = Record(text, path, line, fields)
         record.row, record.text_columns, record.label_columns = row, self.text, self.label
         if len(self.label) > 1:
-            _set_cats(record, {name: value_at(fields, name) for name in self.label})
+            _set_cats(record, {name: value_at(fields, name) or 0 for name in self.label})
         elif self.label:
             self.set_labels(record, value_at(fields, self.label[0]))
         return record
@@ -85,9 +85,9 @@ class Columns:
             parts = self.separator.split(value[1:-1] if is_list else value)
             value = [part.strip(" '\"") for part in parts] if is_list else parts
         if isinstance(value, dict):
-            _set_cats(record, value)
+            _set_cats(record, {name: v for name, v in value.items() if v is not None})
         elif isinstance(value, list):  # doccano keeps entities, which are lists, under "label"
-            labels = (_label(item) for item in value if as_span(item) is None)
+            labels = (_label(item) for item in value if not is_span(item))
             record.labels = list(dict.fromkeys(filter(None, labels)))
         elif value is not None and (label := _label(value)):
             record.labels = [label]

@@ -7,23 +7,27 @@ from typing import Any
 type Entity = tuple[int, int, str]
 
 
-def as_span(item: Any) -> Entity | None:
+def is_span(item: Any) -> bool:
+    """Whether this is meant as an entity, though its values may be wrong."""
+    start, _, _ = _parts(item)
+    return start is not ... and (isinstance(item, dict) or str(start)[:1].isdigit())
+
+
+def _parts(item: Any) -> tuple[Any, Any, Any]:
     match item:
         case (
-            [int(start), int(end), str(kind)]  # doccano
-            | {"start_offset": int(start), "end_offset": int(end), "label": str(kind)}
-            | {"start": int(start), "end": int(end), "label": str(kind)}  # Prodigy and spaCy
-            | {"start": int(start), "end": int(end), "labels": [str(kind)]}  # Label Studio
-        ) if kind:
+            [start, end, kind]  # doccano
+            | {"start_offset": start, "end_offset": end, "label": kind}
+            | {"start": start, "end": end, "label": kind}  # Prodigy and spaCy
+            | {"start": start, "end": end, "labels": [kind] | kind}  # Label Studio
+        ):
             return start, end, kind
-    return None
+    return ..., ..., ...
 
 
 def entities_in(text: str, items: list[Any]) -> list[Entity]:
     """The entities in order, without the whitespace at their edges."""
-    spans = [span for span in map(as_span, items) if span]
-    if len(spans) < len(items):
-        raise ValueError("each entity needs a start, an end and one label.")
+    spans = list(map(_entity, items))
     # doccano counts as JavaScript does, where an emoji is two characters. Others count it as one.
     readings = [spans]
     if spans and max(text, default="") > "\uffff":
@@ -47,6 +51,14 @@ def entities_in(text: str, items: list[Any]) -> list[Entity]:
     return entities
 
 
+def _entity(item: Any) -> Entity:
+    *offsets, kind = _parts(item)
+    start, end = (str(offset).removesuffix(".0") for offset in offsets)  # as pandas writes them
+    if not (start.isdecimal() and end.isdecimal() and kind and isinstance(kind, str)):
+        raise ValueError(f"an entity needs a start, an end and one label, unlike {item!r:.80}.")
+    return int(start), int(end), kind
+
+
 def _fits(text: str, span: Entity, item: Any) -> bool:
     start, end, _ = span
     found = text[start:end].split()
@@ -56,7 +68,7 @@ def _fits(text: str, span: Entity, item: Any) -> bool:
         quote.split(),
         quote.replace("\\n", " ").split(),
     )
-    return 0 <= start < end <= len(text) and bool(found) and agrees
+    return start < end <= len(text) and bool(found) and agrees
 
 
 def _is_whole_words(text: str, start: int, end: int) -> bool:

@@ -16,7 +16,7 @@ from .records import MAX_CHARACTERS, FormatError, Options, Record, Source
 MAX_DEPTH = 100  # far less than the recursion limit of whatever pickles or writes the row
 _TOO_DEEP = f"lists and objects are nested over {MAX_DEPTH} deep."
 _BLOCK_CHARACTERS = 1 << 16
-_SPANS_LINES = re.compile(r"\s*(\[|\{\s*\n)")
+_SPANS_LINES = re.compile(r'\s*(\[[ \t]*[{\]\n]|\{[ \t]*\n\s*")')
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 
 

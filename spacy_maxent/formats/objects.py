@@ -4,7 +4,7 @@ from typing import Any
 
 from .account import Account
 from .columns import Columns
-from .entities import as_span, entities_in
+from .entities import entities_in, is_span
 from .records import Options, Record
 
 _ENTITY_KEYS = ("spans", "entities", "ents", "ner", "label", "labels")
@@ -46,6 +46,8 @@ class ObjectReader:
             return None
         if self.options.with_labels and "accept" in answers and "options" in answers:
             columns.set_labels(record, answers["accept"])  # Prodigy's multiple choice
+            record.label_columns = ("annotations" if is_task else "accept",)
+            self.account.file["label_columns"] = [*record.label_columns]
         if "sents" in self.options.annotations and isinstance(fields.get("sents"), list):
             record.sents = _sentence_offsets(record.text, fields["sents"])
         if self._entity_keys:
@@ -59,7 +61,7 @@ class ObjectReader:
             record.entities = []
         for key in self._entity_keys:
             if isinstance(items := answers.get(key), list) and not record.entities:
-                if not items or any(map(as_span, items)):
+                if not items or any(map(is_span, items)):
                     record.entities = entities_in(record.text, items)
                 else:  # in this file the key holds something else, even where its list is empty
                     self._entity_keys = tuple(k for k in self._entity_keys if k != key)

@@ -5,11 +5,13 @@ import contextlib
 import math
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import repeat
+from pathlib import Path
 from typing import Any
 
 from ..extras import require
 from .account import Account
-from .fields import find_key
+from .fields import key_path
 from .objects import ObjectReader
 from .records import FormatError, Options, Record, Source
 
@@ -47,20 +49,23 @@ def _batches(
             columns = reader.columns(tuple(names))
         except ValueError as error:
             raise FormatError(source.path, 0, str(error)) from None
-        if not all_fields:
-            names = list({find_key(names, name)[0] for name in columns.text + columns.label})
+        used = [key_path(dict.fromkeys(names), name)[0] for name in columns.text + columns.label]
         for group in range(file.num_row_groups):
             sizes = file.metadata.row_group(group)
             fitting = _BATCH_BYTES * sizes.num_rows // max(1, sizes.total_byte_size)
             size = min(_BATCH_ROWS, fitting + 1)
             for table in file.iter_batches(size, [group], use_threads=False):
                 records, first = [], row + 1
-                for row, fields in enumerate(_rows(table.select(names)), first):
+                for row, fields in enumerate(
+                    _rows(table, names if all_fields else used, used), first
+                ):
                     try:
                         if record := reader.record(fields, 0, row):
                             records.append(record)
                     except ValueError as error:
-                        account.cannot_read(error, 0, row, _rows(table.slice(row - first, 1))[0])
+                        account.cannot_read(
+                            error, 0, row, _rows(table.slice(row - first, 1), names, [])[0]
+                        )
                 if records:
                     whole = len(records) == len(table)
                     yield table if whole else table.take([r.row - first for r in records]), records
@@ -71,24 +76,26 @@ def _opened(path: str) -> Iterator[Any]:
     arrow = require("pyarrow", "parquet", "Reading Parquet")
     parquet = require("pyarrow.parquet", "parquet", "Reading Parquet")
     try:
-        with parquet.ParquetFile(path, buffer_size=_BATCH_BYTES, pre_buffer=False) as file:
+        with parquet.ParquetFile(Path(path), buffer_size=_BATCH_BYTES, pre_buffer=False) as file:
             yield file
-    except (arrow.ArrowException, OSError, UnicodeDecodeError) as error:
+    except (arrow.ArrowException, OSError, OverflowError, UnicodeDecodeError) as error:
         raise FormatError(path, 0, f"it cannot be read as a Parquet file ({error}).") from None
 
 
-def _rows(table: Any) -> list[dict[str, Any]]:
-    columns = []
-    for column in table.columns:
-        if getattr(column.type, "unit", None) == "ns":  # finer than Python's own times
-            column = column.cast("string")
-            values = [time and time.replace(" ", "T") for time in column.to_pylist()]
-        else:
-            values = column.to_pylist(maps_as_pydicts="lossy")
-        is_plain = str(column.type) in ("string", "large_string", "int64", "bool")
-        columns.append(values if is_plain else list(map(_plain, values)))
-    names = table.schema.names
-    return [dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True)]
+def _rows(table: Any, names: list[str], used: list[str]) -> list[dict[str, Any]]:
+    columns = dict(zip(table.schema.names, table.columns, strict=True))
+    values = zip(*(_values(columns[name], name in used) for name in names), strict=True)
+    return list(map(dict, map(zip, repeat(names), values, strict=False)))
+
+
+def _values(column: Any, is_used: bool) -> list[Any]:
+    if is_used and "binary" in str(column.type).partition("<")[0]:  # text, from an older writer
+        column = column.cast("string")
+    if str(column.type) in ("string", "large_string", "int64", "bool"):
+        return column.to_pylist()
+    if getattr(column.type, "unit", None) == "ns":  # finer than Python's own times
+        return [time and time.replace(" ", "T") for time in column.cast("string").to_pylist()]
+    return list(map(_plain, column.to_pylist(maps_as_pydicts="lossy")))
 
 
 def _plain(value: Any) -> Any:

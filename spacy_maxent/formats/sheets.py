@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 from ..extras import require
@@ -10,7 +10,7 @@ from .account import Account
 from .decoding import open_bytes
 from .fields import find_key, listed
 from .records import FormatError, Options, Record, Source
-from .tables import HEAD_LINES, TableRow, find_header, table_records
+from .tables import HEAD_LINES, TableRow, find_header, names_text, table_records
 
 
 def read_sheet(source: Source, options: Options, account: Account) -> Iterator[Record]:
@@ -25,19 +25,28 @@ def read_sheet(source: Source, options: Options, account: Account) -> Iterator[R
             names = [find_key(book.sheet_names, wanted)[0] or numbered.get(wanted)]
         sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names if name]
     except calamine.CalamineError as error:
-        reason = f"it cannot be read as a workbook ({error}). Save it again, with no password."
-        raise FormatError(source.path, 0, reason) from None
-    # Which of several sheets is meant cannot be told, and a wrong one would read just as well.
-    sheet, *others = [sheet for sheet in sheets if sheet.height] or sheets[:1] or [None]
-    if sheet is None or others:
+        raise FormatError(source.path, 0, f"it cannot be read as a workbook ({error}).") from None
+    headers = [find_header([*islice(_rows(sheet), HEAD_LINES)], options) for sheet in sheets]
+    # Sheets of notes are passed over. Of two tables with texts, either would read just as well.
+    ranks = [
+        (bool(h), bool(h and names_text(h, options)), bool(h and h.width > 1)) for h in headers
+    ]
+    if not sheets or (any(headers) and ranks.count(max(ranks)) > 1):
         reason = f"set `sheet` to one of its sheets: {listed(book.sheet_names)}."
         raise FormatError(source.path, 0, reason)
-    account.file["sheet"] = sheet.name
-    cells = sheet.iter_rows(preserve_errors=True) if sheet.height else ()
-    rows = (TableRow(0, number, list(map(_shown, row))) for number, row in enumerate(cells, 1))
-    head = list(islice(rows, HEAD_LINES))
-    header = find_header(head, options)
-    return table_records(chain(head, rows), header, source.path, options, account)
+    best = ranks.index(max(ranks))
+    account.file["sheet"] = sheets[best].name
+    for sheet in sheets:
+        if sheet.height and sheet is not sheets[best]:
+            account.skip(f"in the other sheet {sheet.name!r}", sheet.height)
+    return table_records(_rows(sheets[best]), headers[best], source.path, options, account)
+
+
+def _rows(sheet: Any) -> Iterator[TableRow]:
+    for number, cells in enumerate(
+        sheet.iter_rows(preserve_errors=True) if sheet.height else (), 1
+    ):
+        yield TableRow(0, number, list(map(_shown, cells)))
 
 
 def _shown(cell: Any) -> str:

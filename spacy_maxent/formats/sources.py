@@ -3,7 +3,7 @@
 import mimetypes
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from os import PathLike
 from os.path import realpath
 from pathlib import Path
@@ -50,7 +50,7 @@ _HIDDEN = re.compile(r"\.|~\$|.*~$|(thumbs\.db|desktop\.ini|__macosx|__pycache__
 _NOTE = re.compile(r"readme|licen[cs]e(\.|$)", re.IGNORECASE)
 _TEST_SPLITS = {"test", "dev", "val", "valid", "validation"}
 # What nobody expects to be read, and so gives no warning.
-_ORDINARY = ("with no content", "above the header", "of the system", "of media", "about the data")
+_ORDINARY = ("with no content", "above the header", "(hidden", "(media)", "(README")
 
 
 def read_records(path: Paths, account: Account | None = None, **options: Any) -> Iterator[Record]:
@@ -154,51 +154,64 @@ def _folder_sources(folder: Path, options: Options, account: Account) -> list[So
         raise FormatError(str(folder), 0, "it is a pipeline, not data. Check the arguments' order.")
     found = {file: format_by_suffix(file) for file in _walk(folder, account)}
 
-    def skip(reason: str, files: list[Path]) -> None:
-        for file in files:
+    def skip(reason: str, is_skipped: Callable[[Path], Any]) -> None:
+        for file in list(filter(is_skipped, found)):
             account.skip_file(reason, file)
             del found[file]
 
-    skip("of media", [file for file in found if _is_media(file)])
-    skip(
-        "that cannot be read as text", [f for f in found if not found[f] and _is_binary(f, options)]
-    )
-    notes = [file for file in found if file.parent == folder and _NOTE.match(file.name)]
-    texts = [file for file in found if found[file] == "text" and file not in notes]
+    def is_note(file: Path) -> bool:
+        is_plain = found[file] in (None, "text")
+        return is_plain and file.parent == folder and bool(_NOTE.match(file.name))
+
+    skip("media", _is_media)
+    skip("not text", lambda file: not found[file] and _is_binary(file, options))
+    texts = [file for file in found if found[file] == "text" and not is_note(file)]
     if texts and options.format in (None, "folders"):
-        skip("of JSON with no texts", [file for file in found if _is_other_json(file, options)])
-    loose = [file for file in texts if file.parent == folder]
-    if options.format == "folders" and loose:
-        raise FormatError(str(loose[0]), 0, "it has no label. Move it into its label's folder.")
-    is_plain = all(format in (None, "text") for format in found.values())
-    labels = {f: f.relative_to(folder).parts[0] for f in found if f.parent != folder}
-    by_label = not options.format and options.with_labels and is_plain and labels and not loose
-    if by_label or options.format == "folders":
-        names = {label.lower() for label in labels.values()}
-        if by_label and "train" in names and names & _TEST_SPLITS:
-            reason = (
-                "its subfolders are named like parts of a data set. Give one of them, or set "
-                "`format` to folders if they are the labels."
-            )
-            raise FormatError(str(folder), 0, reason)
-        skip("about the data", [file for file in notes if file in found])
-        skip("outside the labels' folders", [file for file in found if file not in labels])
-        given = {f: normalize("NFC", labels[f]) if options.with_labels else None for f in found}
-        sources = [Source(str(file), options.plain_text, given[file]) for file in found]
+        skip("JSON without texts", lambda file: _is_other_json(file, options))
+    if _has_label_folders(folder, found, texts, options):
+        skip("README or licence", is_note)
+        skip("outside the labels' folders", lambda file: file.parent == folder)
+        labels = {
+            f: normalize("NFC", f.relative_to(folder).parts[0])
+            for f in found
+            if options.with_labels
+        }
+        sources = [Source(str(file), options.plain_text, labels.get(file)) for file in found]
     else:
-        # A README among other texts is one of them, but beside tables or shards it is not data.
-        wants_text = options.format in PLAIN_FORMATS
-        if not (texts if wants_text else texts and not options.format) and len(found) > len(notes):
-            skip("about the data", [file for file in notes if file in found])
-        suited = ("text", "tokens") if wants_text else (options.format,)
+        suited = ("text", "tokens") if options.format in PLAIN_FORMATS else (options.format,)
         if not options.format:
-            skip("of unknown format", [file for file in found if not found[file]])
+            skip("unknown format", lambda file: not found[file] and not is_note(file))
+        # A README among other texts is one of them, but beside tables or shards it is not data.
+        if not (texts and options.format in (None, *PLAIN_FORMATS)) and not all(
+            map(is_note, found)
+        ):
+            skip("README or licence", is_note)
+        if not options.format:
+            skip("README or licence", lambda file: not found[file])
         elif any(format in suited for format in found.values()):
-            skip("of another format", [f for f in found if found[f] not in (None, *suited)])
+            skip("another format", lambda file: found[file] not in (None, *suited))
         sources = [Source(f, options.format or _file_format(f, options)) for f in map(str, found)]
     if not sources:
         raise FormatError(str(folder), 0, "it holds no file with a known suffix. Set `format`.")
     return sources
+
+
+def _has_label_folders(
+    folder: Path, formats: dict[Path, str | None], texts: list[Path], options: Options
+) -> bool:
+    loose = [file for file in texts if file.parent == folder]
+    if options.format == "folders" and loose:
+        raise FormatError(str(loose[0]), 0, "it has no label. Move it into its label's folder.")
+    if options.format or loose or not options.with_labels or {*formats.values()} - {None, "text"}:
+        return options.format == "folders"
+    names = {file.relative_to(folder).parts[0].lower() for file in formats if file.parent != folder}
+    if "train" in names and names & _TEST_SPLITS:
+        reason = (
+            "its subfolders are named like parts of a data set. Give one of them, or set "
+            "`format` to folders if they are the labels."
+        )
+        raise FormatError(str(folder), 0, reason)
+    return bool(names)
 
 
 def _is_other_json(file: Path, options: Options) -> bool:
@@ -240,7 +253,7 @@ def _walk(folder: Path, account: Account, seen: set[Path] | None = None) -> Iter
         raise FormatError(str(folder), 0, f"it cannot be read ({error.strerror}).") from None
     for entry in entries:
         if _HIDDEN.match(entry.name) or is_pipeline(entry):
-            account.skip_file("of the system, hidden or in a pipeline", entry)
+            account.skip_file("hidden, backup, system or pipeline", entry)
         elif not entry.is_dir():
             yield entry
         elif entry.resolve() not in seen:

@@ -1,6 +1,7 @@
 """Tables as spreadsheets and people save them: the header, the rows, and CSV."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, dropwhile, islice
@@ -14,6 +15,7 @@ from .fields import listed
 from .records import MAX_CHARACTERS, FormatError, Options, Record, Source
 
 HEAD_LINES = 200  # in which the delimiter and the header are looked for
+_DELIMITER_HINT = re.compile(r"sep=.\n")  # a first line that Excel does not show
 
 
 class TableRow(NamedTuple):
@@ -34,15 +36,18 @@ def read_table(source: Source, options: Options, account: Account) -> Iterator[R
     lines = split_lines(source.path, options.encoding)
     head = list(islice(lines, HEAD_LINES))
 
-    def fit(delimiter: str) -> tuple[tuple[bool, int], str, TableRow | None]:
-        """Whether the header then names the text, and how many rows are as wide as each other."""
+    def fit(delimiter: str) -> tuple[tuple[bool, bool, int], str, TableRow | None]:
+        """Whether the header then names the text, whether it is split, and how regular the rest is."""
         rows = list(_csv_rows(head, delimiter, options, padded=delimiter != " "))
-        header = find_header(rows, options)
-        if header is None:
-            return (False, 0), delimiter, None
-        widths = Counter(len(row.cells) for row in rows if row.width and len(row.cells) > 1)
-        alike = max(widths.values()) if header.width > 1 else 0
-        return (_names_text(header, options), alike), delimiter, header
+        if (header := find_header(rows, options)) is None:
+            return (False, False, 0), delimiter, None
+        widths = Counter(len(row.cells) for row in rows if row.width)
+        split = [count for width, count in widths.items() if width > 1]
+        alike = max(split, default=0)
+        # In a table of one column, a comma in some of the texts is no delimiter.
+        if header.width == 1 and alike < max(2, 0.8 * (widths.total() - 1)):
+            alike = -sum(split)
+        return (names_text(header, options), header.width > 1, alike), delimiter, header
 
     delimiters = options.delimiter or ("\t,;|" if source.format == "tsv" else ",;\t|")
     _, delimiter, header = max(map(fit, delimiters), key=lambda found: found[0])
@@ -75,8 +80,10 @@ def _csv_rows(
                 )
                 if could_join and all(text.count("\t") == len(cells) - 1 for text in taken):
                     raise csv.Error(f"it joins {len(taken)} lines that look like rows")
-                yield TableRow(line, row, cells)
-                line, row = line + len(taken), row + 1
+                if line > 1 or not _DELIMITER_HINT.fullmatch(taken[0]):
+                    yield TableRow(line, row, cells)
+                    row += 1
+                line += len(taken)
                 taken.clear()
             return
         except csv.Error as error:
@@ -100,14 +107,14 @@ def find_header(head: list[TableRow], options: Options) -> TableRow | None:
         return next((row for row in head if row.width), None)
     usual_width = median_low(row.width for row in rows[len(rows) // 2 :])
     wide = next(row for row in rows if row.width >= usual_width)
-    if named := [row for row in rows if row.row <= wide.row and _names_text(row, options)]:
-        return max(named, key=lambda row: (_names_text(row, options, True), row.width > 1))
+    if named := [row for row in rows if row.row <= wide.row and names_text(row, options)]:
+        return max(named, key=lambda row: (names_text(row, options, True), row.width > 1))
     after_gap = dropwhile(lambda row: row.width or row.row < wide.row, head)
     below = next((row for row in after_gap if row.width), wide)
-    return below if _names_text(below, options) else wide
+    return below if names_text(below, options) else wide
 
 
-def _names_text(row: TableRow, options: Options, exact: bool = False) -> bool:
+def names_text(row: TableRow, options: Options, exact: bool = False) -> bool:
     return bool(text_candidates([cell.strip() for cell in row.cells], options, exact))
 
 
@@ -135,7 +142,8 @@ def table_records(
     except ValueError as error:
         raise FormatError(path, header.line, header.problem or str(error), header.row) from None
     account.file.update(text_columns=[*columns.text], label_columns=[*columns.label])
-    account.file["header_row"] = header.row if options.header else None
+    if options.header:
+        account.file.update(header_row=header.row, header_line=header.line)
     repeated = header.cells if options.header and header.width > 1 else None
     for line, number, cells, problem in rows:
         if not (text := "".join(cells)).strip():

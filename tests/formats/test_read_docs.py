@@ -113,7 +113,7 @@ def test_folders(write, nlp, tmp_path):
         ("b/1.txt", {"a": 0, "b": 1}),
         ("b/old/2.eml", {"a": 0, "b": 1}),
     ]
-    with pytest.warns(UserWarning, match="Skipped 2 files of unknown format: .*a/3"):
+    with pytest.warns(UserWarning, match="Skipped 2 files .unknown format.: .*a/3"):
         unlabelled = read_records(tmp_path, with_labels=False)
     assert [record.text for record in unlabelled] == ["README.md", "b/1.txt"]
     write("c.txt", "x")
