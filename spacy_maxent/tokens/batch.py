@@ -165,17 +165,20 @@ class DocBatch(TokenBatch):
         if name in self._columns:
             return self._columns[name]
         values, bounds = read_columns(self.docs, [int(IDS[name])])
-        return self._aligned(values, bounds) if values.any() else None
+        if not values.any():
+            return None
+        # ENT_IOB holds small numbers, which are not strings.
+        is_number = name == "ENT_IOB"
+        return self._aligned(values[:, 0] if is_number else self._number(values, bounds)[ID])
 
     def _read_column(self, name: str) -> np.ndarray:
         for item in self.docs if name in ANNOTATIONS else ():
             if not item.doc.has_annotation(ANNOTATIONS[name]):
                 _require_blank(name, item.doc.text)
-        return self._aligned(*read_columns(self.docs, [int(IDS[name])]))
+        return self._aligned(self._number(*read_columns(self.docs, [int(IDS[name])]))[ID])
 
-    def _aligned(self, values: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-        """The types of a column. Where only the batch's tokens were split, pieces share theirs."""
-        ids = self._number(values, bounds)[ID]
+    def _aligned(self, ids: np.ndarray) -> np.ndarray:
+        """A column of the Docs. Where only the batch's tokens were split, pieces share a value."""
         if len(ids) == len(self.ids):
             return ids
         read = DocBatch(self.types, self.docs, False)
@@ -245,6 +248,7 @@ def _fill(
             tokens[ID, token] = word
             if len(tokens) > 1:
                 tokens[OFFSET, token], tokens[SPACE, token] = offset, values[token, 1]
-                tokens[SENT_START, token] = values[token, 2]
+                # spaCy leaves a first token unmarked if it is a special case.
+                tokens[SENT_START, token] = values[token, 2] if offset else 1
                 offset += lengths[np.uint32(word)] + tokens[SPACE, token]
     return True

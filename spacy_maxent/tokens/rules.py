@@ -7,7 +7,7 @@ linear time on a chunk of any length.
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
@@ -20,8 +20,6 @@ from .patterns import infix_finder, suffix_finder
 LONG_CHUNK = 200
 _WINDOW = 64
 _WHOLE_MATCHES = 8
-# A few short texts would not repay the preparation of faster patterns.
-WARM_UP = 2000
 _CHUNK = re.compile(r"(\S+) ?|(\s+)")
 # The user name in spaCy's pattern of URLs, and an equal form that is linear on a run of colons.
 _USER_NAME = r"(?:\S+(?::\S*)?@)?", r"(?:\S+@)?"
@@ -57,6 +55,7 @@ class Rules:
         self._matches_all = not tokenizer.faster_heuristics
 
     def speed_up(self) -> None:
+        """Use faster forms of the patterns, which take a moment to prepare."""
         self._find_suffix = suffix_finder(self._suffix_search) or self._find_suffix
         self._find_infix = infix_finder(self._infix_finditer) or self._find_infix
 
@@ -104,7 +103,7 @@ class Rules:
         whole: list[str] = []
         spaced: list[bool] = []
         done = 0
-        for first, end, pieces in self.mend(tokens, spaces, range(len(tokens))):
+        for first, end, pieces in self.mend(tokens, spaces):
             whole += tokens[done:first] + pieces
             spaced += spaces[done:first] + [False] * (len(pieces) - 1) + [spaces[end - 1]]
             done = end
@@ -125,16 +124,12 @@ class Rules:
                 phrases[phrase] = True
         return phrases
 
-    @cached_property
-    def longest_phrase(self) -> int:
-        return max(map(len, self.phrases), default=0)
-
     def mend(
-        self, tokens: Sequence[str], spaces: Sequence[Any], starts: Iterable[int]
+        self, tokens: Sequence[str], spaces: Sequence[Any]
     ) -> list[tuple[int, int, list[str]]]:
-        """The ranges of tokens to replace by special cases, given where phrases may start."""
+        """The ranges of tokens that are torn special cases, each with its right tokens."""
         phrases, found = self.phrases, []
-        for first in starts:
+        for first in range(len(tokens)):
             end = first + 1
             while end <= len(tokens) and (phrase := tuple(tokens[first:end])) in phrases:
                 if phrases[phrase]:

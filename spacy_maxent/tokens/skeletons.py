@@ -8,7 +8,6 @@ A run of letters or of digits that a pattern or a special case spells out is lef
 import re
 import unicodedata
 from functools import cache, lru_cache
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -33,7 +32,7 @@ _IP_ADDRESS = re.compile(r"\d\.\d+\.\d+\.\d")
 class Skeletons:
     def __init__(self, rules: Rules, characters: np.ndarray, words: list[str]) -> None:
         self._characters = characters
-        self._runs = characters[:, _RUN].astype(np.uint8).tobytes()
+        self._runs = characters[:, _RUN].astype(np.uint8).tobytes().ljust(_FIRST_CLASS, b"\0")
         rows = characters[code_points(" ".join(["", *words, *rules.specials, ""])).clip(max=_LAST)]
         edges = np.flatnonzero(np.diff(rows[:, _RUN])).astype(np.int32) + 1
         keys = np.empty((max(len(edges) - 1, 0), 1), np.uint64)
@@ -59,11 +58,12 @@ class Skeletons:
 
         A cut inside a run would show the patterns a part of it, which they might spell out.
         """
-        for cut in accumulate(sizes[:-1]):
-            run = self._runs[min(ord(chunk[cut]), _LAST)]
-            if run and run == self._runs[min(ord(chunk[cut - 1]), _LAST)]:
+        runs, cut = self._runs, 0
+        for size in sizes[:-1]:
+            cut += size
+            if (run := runs[ord(chunk[cut])]) and run == runs[ord(chunk[cut - 1])]:
                 return False
-        return not _IP_ADDRESS.search(chunk)
+        return chunk.count(".") < 3 or not _IP_ADDRESS.search(chunk)
 
 
 @cache
