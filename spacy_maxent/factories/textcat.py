@@ -1,4 +1,4 @@
-"""The `maxent_textcat` factory and its scorer."""
+"""The `maxent_textcat` factory, its scorer and its encoder."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -8,7 +8,8 @@ from spacy.training import Example
 from spacy.util import registry
 
 lazy from ..pipeline.textcat import MaxentTextcat
-lazy from ..textcat.scoring import score_cats
+lazy from ..textcat.encoder import SentenceTransformerEncoder
+lazy from ..textcat.spacy_scorer import score_cats
 
 _UNWEIGHTED = ["score_desc", "accuracy", "macro_auc", "f_per_type"] + [
     f"{mean}_{measure}" for mean in ("micro", "macro") for measure in "prf"
@@ -23,7 +24,10 @@ _UNWEIGHTED = ["score_desc", "accuracy", "macro_auc", "f_per_type"] + [
         "templates": "default",
         "values": None,
         "doc_features": None,
+        "encoder": None,
         "min_confidence": 0.0,
+        "target_precision": None,
+        "other_label": None,
         "class_weights": None,
         "example_weight": None,
         "trainer": "lbfgs",
@@ -47,7 +51,10 @@ def make_textcat(
     templates: str | list[str],
     values: str | None,
     doc_features: Callable[..., Any] | None,
+    encoder: Callable[..., Any] | None,
     min_confidence: float,
+    target_precision: float | None,
+    other_label: str | None,
     class_weights: Any,
     example_weight: Callable[..., Any] | None,
     trainer: Any,
@@ -70,3 +77,9 @@ def score_textcat(examples: Iterable[Example], **options: Any) -> dict[str, Any]
 @registry.scorers("spacy_maxent.textcat_scorer.v1")
 def make_textcat_scorer() -> Callable:
     return score_textcat
+
+
+@registry.misc("spacy_maxent.SentenceTransformer.v1")
+def make_sentence_transformer(name: str) -> Callable:
+    """`name` is a model on the Hugging Face Hub, or a folder."""
+    return SentenceTransformerEncoder(name)

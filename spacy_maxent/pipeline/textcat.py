@@ -1,41 +1,82 @@
 """The `maxent_textcat` component."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import math
+import warnings
+from collections.abc import Callable, Iterable, Mapping
 from copy import deepcopy
 from functools import partial
 from itertools import islice, tee
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from spacy.language import Language
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc
 from spacy.training import Example
 
 from .. import storage
 from ..features.templates import expand_presets
 from ..settings import check_bool, check_choice, check_float, check_int
 from ..textcat.bags import VALUES
+from ..textcat.columns import Cells, column_rows
+from ..textcat.encoder import Encoder
 from ..textcat.explanation import Explanation, explain, top_features
-from ..textcat.features import PRESETS, DocFeatures, TextFeatures
-from ..textcat.model import Prediction, TextcatModel
-from ..textcat.scores import probabilities
-from .component import Component, NoLabelsError, batches
+from ..textcat.features import PRESETS, TextFeatures
+from ..textcat.labelled import labelled_texts, side_by_side
+from ..textcat.model import TextcatModel
+from ..textcat.numbers import DocFeatures
+from ..textcat.precision import PrecisionWarning, Routing
+from ..textcat.router import Prediction, Router, Verdicts
+from ..tokens import TokenBatch
+from ..tokens.reader import Text, make_doc
+from .component import Component, NoLabelsError, Setting
 from .extensions import check_prefix, register_getter, storage_key
-from .textcat_data import Upstream, weighted
+from .upstream import ANYTHING, Upstream
 lazy from ..loglinear import get_trainer
-lazy from ..textcat.examples import ExampleReader
-lazy from ..textcat.training import Settings, train
+lazy from ..textcat.examples import Examples, unlearnable
+lazy from ..textcat.folds import TrainingSettings
+lazy from ..textcat.reading import ExampleReader
+lazy from ..textcat.training import Training
+lazy from ..textcat.validation import CrossValidation, summarise
 
-_SPANS_AT_ONCE = 256
 # Calibration rescales the weights, so held-out accuracy stops rising long before the optimum.
 # Independent labels get a finer tolerance, or the frequent ones would hide the rare.
 _TOLERANCE, _MULTILABEL_TOLERANCE = 0.02, 0.004
+_PACKAGE = str(Path(__file__).parent)
+
+
+def _check_label(name: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f"Set `{name}` to the name of a label, not {value!r}.")
+    return value
+
+
+def _check_class_weights(_: str, setting: Any) -> Any:
+    if isinstance(setting, Mapping):
+        return {name: check_float("class_weights", value, 1e-6) for name, value in setting.items()}
+    if setting != "balanced":
+        raise ValueError(
+            "Set `class_weights` to 'balanced' or to a dict from labels to numbers, "
+            f"not {setting!r}."
+        )
+    return setting
 
 
 class MaxentTextcat(Component):
     """Sets `doc.cats` and `doc._.maxent_labels`. docs/textcat.md describes the settings."""
 
     factory = "maxent_textcat"
+    reads_positions = False
+
+    other_label: Any = Setting(_check_label, optional=True)
+    positive_label: Any = Setting(_check_label, optional=True)
+    # These take effect in the next `fit`.
+    multilabel: Any = Setting(check_bool)
+    class_weights: Any = Setting(_check_class_weights, optional=True)
+    l2: Any = Setting(check_float, 0, optional=True)
+    l1: Any = Setting(check_float, 0)
+    max_features: Any = Setting(check_int, 1, optional=True)
+    naive_bayes: Any = Setting(check_bool)
 
     def __init__(
         self,
@@ -46,7 +87,10 @@ class MaxentTextcat(Component):
         templates: str | list[str],
         values: str | None,
         doc_features: DocFeatures | None,
+        encoder: Encoder | None,
         min_confidence: float,
+        target_precision: float | None,
+        other_label: str | None,
         class_weights: str | Mapping[str, float] | None,
         example_weight: Callable[[Doc], float] | None,
         trainer: Any,
@@ -59,137 +103,181 @@ class MaxentTextcat(Component):
         scorer: Callable[..., Any] | None,
     ) -> None:
         super().__init__(nlp, name, scorer)
-        self.multilabel = check_bool("multilabel", multilabel)
+        self.multilabel, self.class_weights = multilabel, class_weights
         self.templates = expand_presets(templates, PRESETS)
         usual = "binary" if templates in ("classic", ["classic"]) else "tfidf"
         self.values = check_choice("values", usual if values is None else values, VALUES)
-        features = TextFeatures.growing(self.templates, self.values)
-        self._annotations = features.words.reader.annotations
-        self.doc_features, self.example_weight = doc_features, example_weight
-        self.min_confidence = min_confidence
-        self.class_weights = _check_class_weights(class_weights)
-        tolerance = _MULTILABEL_TOLERANCE if multilabel else _TOLERANCE
-        self.trainer = get_trainer(trainer, tolerance=tolerance)
-        self.l2 = None if l2 is None else check_float("l2", l2, 0)
-        self.l1 = self.trainer.check_penalty(0, l1)[1]
-        self.max_features = (
-            None if max_features is None else check_int("max_features", max_features, 1)
-        )
-        self.naive_bayes = check_bool("naive_bayes", naive_bayes)
-        self.positive_label = positive_label
+        self.doc_features, self.encoder, self.example_weight = doc_features, encoder, example_weight
+        self.reads = self._reads_of(TextFeatures.growing(self.templates, self.values))
+        self._set_confidence(min_confidence, target_precision)
+        self.other_label, self.positive_label = other_label, positive_label
+        self.l2, self.l1, self.max_features, self.naive_bayes = l2, l1, max_features, naive_bayes
+        self._trainer = trainer
+        self.trainer.check_penalty(0, l1)
         self.prefix = check_prefix(prefix)
         self._key = storage_key(f"{prefix}maxent_decision")
         register_getter(Doc, f"{prefix}maxent_labels", partial(_decision, self._key))
+        if not Doc.has_extension("columns"):
+            Doc.set_extension("columns", default=None)
 
     @property
     def labels(self) -> tuple[str, ...]:
         return () if self.model is None else tuple(self.model.labels)
 
     @property
+    def columns(self) -> tuple[str, ...]:
+        """The other columns that the model was trained on, and so needs."""
+        return () if self.model is None else tuple(self.model.numbers.columns)
+
+    @property
+    def trainer(self) -> Any:
+        tolerance = _MULTILABEL_TOLERANCE if self.multilabel else _TOLERANCE
+        return get_trainer(self._trainer, tolerance=tolerance)
+
+    @property
     def min_confidence(self) -> float:
-        return self._min_confidence
+        """The setting or, once trained with `target_precision`, the confidence picked for that."""
+        return self._min_confidence if self.model is None else self._rule(self.model.router)[0]
 
     @min_confidence.setter
     def min_confidence(self, value: float) -> None:
-        """Also set in the pipeline's config, which is what saving keeps."""
-        self._min_confidence = check_float("min_confidence", value, 0, 1)
-        for name, component in self.nlp.components:
-            if component is self:
-                self.nlp.get_pipe_config(name)["min_confidence"] = self._min_confidence
+        self._set_confidence(value, self._target_precision)
+
+    @property
+    def target_precision(self) -> float | None:
+        return self._target_precision
+
+    @target_precision.setter
+    def target_precision(self, value: float | None) -> None:
+        self._set_confidence(self._min_confidence, value)
+
+    @property
+    def routing(self) -> Routing | None:
+        """What the held-out texts say of `target_precision`; None without one."""
+        return self.fitted_model().router.routing(self._target_precision, self.other_label)
 
     @property
     def thresholds(self) -> dict[str, float]:
         """The probability that each label needs. Empty where the labels are exclusive."""
-        model = self.fitted_model()
-        pairs = zip(model.labels, model.thresholds.tolist(), strict=True)
-        return dict(pairs) if model.multilabel else {}
+        router = self.fitted_model().router
+        pairs = zip(router.labels, router.thresholds.tolist(), strict=True)
+        return dict(pairs) if router.multilabel else {}
 
     @thresholds.setter
     def thresholds(self, changes: Mapping[str, float]) -> None:
-        model = self.fitted_model()
-        if not model.multilabel:
+        router = self.fitted_model().router
+        if not router.multilabel:
             raise ValueError("Exclusive labels have no thresholds. Set `min_confidence` instead.")
-        thresholds = model.thresholds.copy()
+        thresholds = router.thresholds.copy()
         for label, value in changes.items():
             thresholds[self._label_number(label)] = check_float("thresholds", value, 0, 1)
-        model.thresholds = thresholds
+        router.thresholds = thresholds
 
     @property
     def training(self) -> dict[str, Any]:
         """How the model was trained. `objectives` is the training curve."""
         return deepcopy(self.fitted_model().training)
 
-    def annotate(self, docs: list[Doc]) -> None:
-        key = self._key
-        labels = self.fitted_model().labels
-        values, decisions = self._predict(docs)
-        for doc, decision in zip(docs, decisions, strict=True):
+    def fit(
+        self,
+        texts: Iterable[Text],
+        labels: Iterable[Any] | None = None,
+        *,
+        weights: Iterable[float] | None = None,
+        columns: Any = None,
+    ) -> MaxentTextcat:
+        """Train, in place of any earlier model. Each argument is read once.
+
+        texts: strings, or Docs, which need no `labels` if they have `cats`.
+        labels: for each text a label, a list of labels or a dict like `doc.cats`.
+        weights: how much each text counts; 0 leaves it out.
+        columns: other features, as a dict of columns, a data frame or a dict for each text.
+        """
+        self._keep(self._train(texts, labels, weights, columns, None))
+        return self
+
+    def cross_validate(
+        self,
+        texts: Iterable[Text],
+        labels: Iterable[Any] | None = None,
+        *,
+        folds: int = 5,
+        weights: Iterable[float] | None = None,
+        columns: Any = None,
+        fit: bool = False,
+    ) -> CrossValidation:
+        """Score each text by a model of the other folds. The other arguments are those of `fit`.
+
+        folds: into how many parts the texts are divided. Copies of a text stay in one.
+        fit: whether to train the component on all texts too. Otherwise its model stays as it is.
+        """
+        training = self._train(texts, labels, weights, columns, check_int("folds", folds, 2))
+        if not training.held_out:
+            raise NoLabelsError("Cross-validation needs at least two different texts.")
+        if fit:
+            self._keep(training)
+        return summarise(training, *self._rule(training.router))
+
+    def predict(self, texts: Iterable[Text], *, columns: Any = None) -> list[Prediction]:
+        """Classify strings, Docs or Spans. `columns` are as in `fit`, for a model that has some."""
+        if columns is None:
+            return super().predict(texts)
+        predictions: list[Prediction] = []
+        for_texts, for_cells = tee(side_by_side(texts, columns=column_rows(columns)))
+        for batch in self.batches(text for text, _ in for_texts):
+            batch.rows = [cells for _, cells in islice(for_cells, len(batch))]
+            predictions += self.answers(batch, self.apply(batch))
+        return predictions
+
+    def explain(
+        self, text: Text, label: str | None = None, *, columns: Cells | None = None
+    ) -> Explanation:
+        """The terms of a text's score for `label`, by default the likeliest.
+
+        columns: the text's cell in each of the model's other columns.
+        """
+        model, number = self.fitted_model(), None if label is None else self._label_number(label)
+        (batch,) = self.batches([text])
+        batch.rows = None if columns is None else [columns]
+        inputs = model.other_inputs(batch, self.doc_features, self.encoder)
+        return explain(model, text, batch, inputs, number)
+
+    def top_features(self, label: str, n: int = 20) -> list[tuple[str, float]]:
+        """The names and weights of the `n` features that speak most for `label`."""
+        return top_features(self.fitted_model(), self._label_number(label), check_int("n", n, 0))
+
+    def apply(self, batch: TokenBatch) -> Verdicts:
+        model = self.fitted_model()
+        return model.judge(batch, model.other_inputs(batch, self.doc_features, self.encoder))
+
+    def answers(self, batch: TokenBatch, result: Verdicts) -> list[Prediction]:
+        router = self.model.router
+        return router.predictions(result, *self._rule(router))
+
+    def set_annotations(self, docs: list[Doc], batch: TokenBatch, result: Verdicts) -> None:
+        key, router = self._key, self.model.router
+        labels, values = router.labels, iter(result.probabilities.ravel().tolist())
+        for doc, decision in zip(docs, router.decide(result, *self._rule(router)), strict=True):
             doc.cats.update(zip(labels, values))  # noqa: B905 (a keyword makes the call slower)
             earlier = doc.user_data.setdefault(key, decision)
             if earlier is not decision:  # as in `doc.cats`, another categorizer's labels stay
                 doc.user_data[key] = (*(name for name in earlier if name not in labels), *decision)
 
-    def predict(self, texts: Iterable[Doc | Span]) -> list[Prediction]:
-        """Classify Docs or Spans, such as `doc.sents`, and leave them as they are."""
-        if isinstance(texts, Doc | Span | str):
-            raise TypeError(
-                "Pass several Docs or Spans, as in predict([doc]) or predict(doc.sents)."
-            )
-        predictions, stream = [], map(_check_text, texts)
-        while batch := list(islice(stream, _SPANS_AT_ONCE)):
-            values, decisions = self._predict(batch)
-            for decision in decisions:
-                cats = dict(zip(self.labels, values, strict=False))
-                predictions.append(Prediction(cats, list(decision)))
-        return predictions
-
-    def explain(self, text: Doc | Span, label: str | None = None) -> Explanation:
-        """The parts of a Doc's or Span's score for `label`, by default the likeliest."""
-        number = None if label is None else self._label_number(label)
-        return explain(self.fitted_model(), _check_text(text), number, self.doc_features)
-
-    def top_features(self, label: str, n: int = 20) -> list[tuple[str, float]]:
-        """The names and weights of the features that speak most for `label`."""
-        return top_features(self.fitted_model(), self._label_number(label), check_int("n", n, 0))
-
-    def fit(self, docs: Iterable[Doc], *, weights: Iterable[float] | None = None) -> MaxentTextcat:
-        """Train on Docs with `cats`. `weights` has a number for each Doc, of how much it counts."""
-        features = TextFeatures.growing(self.templates, self.values)
-        reader = ExampleReader(features, self.multilabel, self.doc_features)
-        upstream = self._upstream(self._initializing)
-        for_docs, for_weights = tee(
-            (doc, weight)
-            for doc, weight in weighted(docs, weights, self.example_weight)
-            if weight and (doc.cats if self.multilabel else any(doc.cats.values()))
-        )
-        for golds in batches(doc for doc, _ in for_docs):
-            own_weights = [weight for _, weight in islice(for_weights, len(golds))]
-            reader.add(upstream.as_seen(golds), [doc.cats for doc in golds], own_weights)
-        if not reader.weights:
-            raise NoLabelsError(
-                f"'{self.name}' found no training Doc with a label. Set them as in "
-                "doc.cats = {'billing': 1.0}."
-            )
-        examples = reader.finish()
-        del reader
-        self._check_labels(examples.labels, examples.truth, examples.known)
-        if not len(features) and not examples.numbers.names:
-            raise NoLabelsError(f"'{self.name}' found no words in the training Docs.")
-        settings = Settings(
-            self.trainer, self.l2, self.l1, self.max_features, self.naive_bayes, self.class_weights
-        )
-        self.model = train(examples, settings)
-        return self
-
     def training_doc(self, example: Example) -> Doc:
-        return self._upstream(is_new=True).training_doc(example)
+        """The tokens to learn from, with the reference's categories and extensions."""
+        gold, doc = example.reference, self.upstream().source_doc(example)
+        if np.array_equal(gold.to_array("ORTH"), doc.to_array("ORTH")):
+            return gold
+        doc = doc.copy()
+        doc.cats, doc.user_data = gold.cats, gold.user_data
+        return doc
 
     def score(self, examples: Iterable[Example], **options: Any) -> dict[str, Any]:
         if self.scorer is None:
             return {}
         own = {
             "labels": self.labels,
-            "multi_label": self.multilabel,
+            "multi_label": (self.model or self).multilabel,
             "positive_label": self.positive_label,
             "prefix": self.prefix,
         }
@@ -197,67 +285,84 @@ class MaxentTextcat(Component):
 
     def restore(self, state: storage.State) -> TextcatModel:
         model = TextcatModel.from_state(state)
+        if model.encoder is not None:
+            model.encoder.check(self.encoder)
+        self._rule(model.router)
         self.multilabel = model.multilabel
+        self.reads = self._reads_of(model.features)
         return model
 
-    def _predict(
-        self, texts: Sequence[Doc | Span]
-    ) -> tuple[Iterator[float], list[tuple[str, ...]]]:
-        """The probabilities of one text after another, and each text's decision."""
-        model = self.fitted_model()
-        scores, has_evidence, _ = model.score(texts, self.doc_features)
-        predicted = probabilities(scores, model.multilabel)
-        decisions = model.decide(predicted, has_evidence, self._min_confidence)
-        return iter(predicted.ravel().tolist()), decisions
+    def _train(
+        self, texts: Any, labels: Any, weights: Any, columns: Any, folds: int | None
+    ) -> Training:
+        settings = TrainingSettings(
+            self.trainer, self.l2, self.l1, self.max_features, self.naive_bayes, self.class_weights
+        )
+        items = labelled_texts(texts, labels, weights, columns, self.multilabel)
+        return Training(self._examples_of(items), settings, folds, bool(self._target_precision))
 
-    def _upstream(self, is_new: bool) -> Upstream:
-        return Upstream(self, self._annotations, self.doc_features is not None, is_new)
-
-    def _check_labels(self, labels: list[str], truth: np.ndarray, known: np.ndarray | None) -> None:
-        if known is None and np.count_nonzero(truth.any(axis=0)) < 2:
+    def _examples_of(self, items: Iterable[Any]) -> Examples:
+        features = TextFeatures.growing(self.templates, self.values)
+        reader = ExampleReader(features, self.multilabel, self.doc_features, self.encoder)
+        upstream = Upstream(self, self._reads_of(features))
+        reader.read(items, upstream.training_batch, self.example_weight and self._example_weight)
+        if not reader.weights:
             raise NoLabelsError(
-                f"Every training text of '{self.name}' has the label "
-                f"{labels[truth[0].argmax()]!r}. Add texts with another label, or set `multilabel` "
-                "to true and give the other texts 0 for this one."
+                f"'{self.name}' found no label in the training data. Pass `labels`, or set them "
+                "as in doc.cats = {'billing': 1.0}."
             )
-        if known is not None:
-            has_one, has_zero = truth.any(axis=0), (known & ~truth).any(axis=0)
-            advice = (
-                "With `multilabel`, a label that is missing from `doc.cats` is unknown: set it to "
-                "0 where it does not apply."
-            )
-            if not (has_one & has_zero).any():
-                raise NoLabelsError(
-                    f"No label of '{self.name}' has both a text with 1 and a text with 0. {advice}"
+        examples = reader.finish()
+        if fault := unlearnable(examples):
+            raise NoLabelsError(f"'{self.name}' cannot learn from these texts. {fault}")
+        if self.positive_label is not None:
+            check_choice("positive_label", self.positive_label, examples.labels)
+        if self.other_label is not None and self.other_label not in examples.labels:
+            message = f"No training text has `other_label`, {self.other_label!r}."
+            warnings.warn(f"{message} The labels are {examples.labels[:20]}.", stacklevel=4)
+        name = getattr(self.encoder, "name", None) or self.own_config().get("encoder")
+        return reader.encoded(examples, str(name or self.encoder))
+
+    def _example_weight(self, text: Text) -> float:
+        doc = make_doc(self.nlp.tokenizer, text) if isinstance(text, str) else text
+        return self.example_weight(doc)  # type: ignore[misc, arg-type]
+
+    def _keep(self, training: Training) -> None:
+        self.model = training.model()
+        self.reads = self._reads_of(self.model.features)
+        _warn_unless_shown(self.routing)
+
+    def _reads_of(self, features: TextFeatures) -> tuple[str, ...]:
+        return features.words.reads + (ANYTHING,) * (self.doc_features is not None)
+
+    def _set_confidence(self, min_confidence: Any, target_precision: Any) -> None:
+        min_confidence = check_float("min_confidence", min_confidence, 0, 1)
+        if target_precision is not None:
+            target_precision = check_float("target_precision", target_precision, 0.01, 1)
+            if min_confidence:
+                raise ValueError(
+                    "`target_precision` picks the confidence, so it cannot go with "
+                    "`min_confidence`. Set the first to None, or the second to 0."
                 )
-            if (unopposed := ~has_zero & ~known.all(axis=0)).any():
-                label = labels[unopposed.argmax()]
-                raise NoLabelsError(f"No text has 0 for {label!r}, so all would get it. {advice}")
-        if self.positive_label is not None and self.positive_label not in labels:
-            raise ValueError(
-                f"Set `positive_label` to one of {labels[:20]}, not {self.positive_label!r}."
-            )
+        if self.model is not None:
+            _warn_unless_shown(self.model.router.routing(target_precision, self.other_label))
+        self._min_confidence, self._target_precision = min_confidence, target_precision
+        self.own_config().update(min_confidence=min_confidence, target_precision=target_precision)
+
+    def _rule(self, router: Router) -> tuple[float, str | None]:
+        """The confidence in force, and the label that means none."""
+        routing = router.routing(self._target_precision, self.other_label)
+        if routing is None:
+            return self._min_confidence, self.other_label
+        return math.inf if routing.confidence is None else routing.confidence, self.other_label
 
     def _label_number(self, label: str) -> int:
         labels = self.fitted_model().labels
         return labels.index(check_choice("label", label, labels))
 
 
-def _check_class_weights(setting: Any) -> Any:
-    if isinstance(setting, Mapping):
-        return {name: check_float("class_weights", value, 1e-6) for name, value in setting.items()}
-    if setting not in (None, "balanced"):
-        raise ValueError(
-            "Set `class_weights` to 'balanced' or to a dict from labels to numbers, "
-            f"not {setting!r}."
-        )
-    return setting
-
-
-def _check_text(text: Any) -> Doc | Span:
-    if not isinstance(text, Doc | Span):
-        raise TypeError(f"Expected a Doc or a Span, not {type(text).__name__}. Use nlp(text).")
-    return text
+def _warn_unless_shown(routing: Routing | None) -> None:
+    if routing is not None and routing.confidence is None:
+        warnings.warn(str(routing), PrecisionWarning, skip_file_prefixes=(_PACKAGE,))
 
 
 def _decision(key: Any, doc: Doc) -> list[str] | None:

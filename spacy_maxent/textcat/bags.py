@@ -23,58 +23,74 @@ class Bags(NamedTuple):
 
 def count(ids: np.ndarray, bounds: np.ndarray, values: str) -> Bags:
     """The bags of int32 feature ids, where row `i` is `ids[bounds[i]:bounds[i + 1]]`."""
-    starts, unknown = np.empty_like(bounds), np.empty(len(bounds) - 1, np.float32)
-    distinct, counts = np.empty(len(ids) + 1, np.int32), np.empty(len(ids) + 1, np.float32)
-    table = np.empty((8 * len(ids) + 16, 2), np.uint32)
-    size = _count(ids, bounds, VALUES.index(values), table, starts, distinct, counts, unknown)
-    return Bags(starts, distinct[:size], counts[:size], unknown)
+    starts, unknown = np.zeros_like(bounds), np.empty(len(bounds) - 1, np.float32)
+    table, distinct, counts = scratch(len(ids))
+    _count_rows(ids, bounds, VALUES.index(values), table, distinct, counts, starts, unknown)
+    return Bags(starts, distinct[: starts[-1]].copy(), counts[: starts[-1]].copy(), unknown)
+
+
+def scratch(size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The `table`, `distinct` and `values` with which `count_row` can count this many ids."""
+    return np.empty((8 * size + 16, 2), "u4"), np.empty(size + 1, "i4"), np.empty(size + 1, "f4")
 
 
 @kernel
-def _count(
+def count_row(
+    ids: np.ndarray,
+    first: int,
+    end: int,
+    kind: int,
+    table: np.ndarray,
+    distinct: np.ndarray,
+    values: np.ndarray,
+    start: int,
+) -> int:
+    """Write the bag of `ids[first:end]` from the entry `start` on, and give the next entry.
+
+    The hash table has the row's own size, so that it stays in the fastest cache. A slot holds an
+    id plus two and its entry, or zeros. Whether an id is new, or ABSENT, is hard to predict, so the
+    loop has no branch for either. ABSENT is counted in the last of `values`.
+    """
+    size, spare, slots = np.uint32(start), np.uint32(len(values) - 1), 16
+    while slots < 4 * (end - first):
+        slots *= 2
+    for slot in range(slots):
+        table[slot, 0] = table[slot, 1] = 0
+    mask = np.uint64(slots - 1)
+    table[0, 0], table[0, 1], values[spare] = 1, spare, 0
+    for item in range(np.uint64(first), np.uint64(end)):
+        key = np.uint32(ids[item] + 2)
+        place = (np.uint64(ids[item] + 1) * _GOLDEN >> np.uint64(32)) & mask
+        while min(table[place, 0] ^ key, table[place, 0]) != 0:
+            place = (place + np.uint64(1)) & mask
+        is_new = np.uint32(table[place, 0] == 0)
+        entry = np.uint32(table[place, 1] + is_new * size)
+        table[place, 0], table[place, 1] = key, entry
+        distinct[size], values[size] = ids[item], 0
+        values[entry] += 1
+        size = np.uint32(size + is_new)
+    for feature in range(np.uint64(start), np.uint64(size)):
+        if kind == _BINARY:
+            values[feature] = 1
+        elif kind == _TFIDF and values[feature] <= len(_SMALL_COUNTS):
+            values[feature] = _SMALL_COUNTS[np.uint32(values[feature] - 1)]
+        elif kind == _TFIDF:
+            values[feature] = 1 + np.log(values[feature])
+    return np.int64(size)
+
+
+@kernel
+def _count_rows(
     ids: np.ndarray,
     bounds: np.ndarray,
     kind: int,
     table: np.ndarray,
-    starts: np.ndarray,
     distinct: np.ndarray,
     values: np.ndarray,
+    starts: np.ndarray,
     unknown: np.ndarray,
-) -> int:
-    """Each row has a hash table of its own size, so that it stays in the fastest cache.
-
-    A slot holds an id plus two and its entry, or zeros. Whether an id is new, or ABSENT, is hard
-    to predict, so the loop has no branch for either. ABSENT counts in the spare last entry.
-    """
-    size, spare = np.uint32(0), np.uint32(len(ids))
-    starts[0] = 0
-    for row in range(len(bounds) - 1):
-        slots = 16
-        while slots < 4 * (bounds[row + 1] - bounds[row]):
-            slots *= 2
-        for slot in range(slots):
-            table[slot, 0] = table[slot, 1] = 0
-        mask = np.uint64(slots - 1)
-        table[0, 0], table[0, 1], values[spare] = 1, spare, 0
-        for item in range(np.uint64(bounds[row]), np.uint64(bounds[row + 1])):
-            key = np.uint32(ids[item] + 2)
-            place = (np.uint64(ids[item] + 1) * _GOLDEN >> np.uint64(32)) & mask
-            while min(table[place, 0] ^ key, table[place, 0]) != 0:
-                place = (place + np.uint64(1)) & mask
-            is_new = np.uint32(table[place, 0] == 0)
-            entry = np.uint32(table[place, 1] + is_new * size)
-            table[place, 0], table[place, 1] = key, entry
-            distinct[size], values[size] = ids[item], 0
-            values[entry] += 1
-            size = np.uint32(size + is_new)
-        starts[row + 1], unknown[row] = size, values[spare]
-    if kind == _BINARY:
-        for feature in range(size):
-            values[feature] = 1
-    if kind == _TFIDF:
-        for feature in range(size):
-            if values[feature] <= len(_SMALL_COUNTS):
-                values[feature] = _SMALL_COUNTS[np.uint32(values[feature] - 1)]
-            else:
-                values[feature] = 1 + np.log(values[feature])
-    return int(size)
+) -> None:
+    for row in range(len(unknown)):
+        first, end = bounds[row], bounds[row + 1]
+        starts[row + 1] = count_row(ids, first, end, kind, table, distinct, values, starts[row])
+        unknown[row] = values[-1]

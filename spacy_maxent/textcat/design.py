@@ -27,7 +27,7 @@ _FREQUENT = 5
 _FEW_LABELS = 4
 
 
-class Layout:
+class FeatureLayout:
     """Columns run through the word n-grams, the document features and the character n-grams."""
 
     def __init__(self, examples: Examples, rows: np.ndarray, all_pairs: bool = False) -> None:
@@ -81,15 +81,29 @@ class Layout:
         if self.examples.multilabel:
             weights -= np.log1p(self.frequencies / _BAYES_PRIOR)[self.owners]
         groups = np.full(self.pairs.n_features, -1, np.int16)
-        groups[self.is_gram] = self.examples.features.groups()[0]
+        groups[self.is_gram] = self.examples.features.groups[0]
         return weights, groups[self.owners]
+
+    def known_shares(self, rows: np.ndarray) -> np.ndarray:
+        """How much of each text is n-grams of the training texts, as in prediction."""
+        examples, seen = self.examples, (self.frequencies > 0).astype(np.float32)
+        shares = []
+        if len(examples.features.words):
+            known = presence(examples.words.matrix[rows]) @ seen[self.words]
+            shares.append(known / np.maximum(examples.word_counts[rows], 1))
+        if len(examples.features.characters):
+            telling = seen[self.characters] * examples.features.characters.telling
+            types = examples.types.matrix[rows]
+            known = types @ (presence(examples.characters.matrix) @ telling)
+            shares.append(known / np.maximum(types @ examples.telling_counts, 1))
+        return np.mean(shares or [np.zeros(len(rows))], axis=0, dtype=np.float32)
 
     def usual_factors(self) -> list[float]:
         """The median factors of the texts' word blocks and character blocks, less empty ones."""
         filled = (factors[factors > 0] for factors in self._factors)
         return [float(np.median(factors)) if len(factors) else 1.0 for factors in filled]
 
-    def spread(self, weights: np.ndarray, other: Layout) -> np.ndarray:
+    def spread(self, weights: np.ndarray, other: FeatureLayout) -> np.ndarray:
         """A trainer's weights for `other`, whose texts are some of these, as a start for these."""
         own, theirs = (
             layout.owners * np.int64(self.pairs.n_labels) + layout.pairs.labels

@@ -1,24 +1,19 @@
-"""Reading a stream of labelled Docs into sparse matrices, without keeping the Docs."""
+"""The training texts as sparse matrices."""
 
-from array import array
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from itertools import pairwise, repeat
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
-from spacy.tokens import Doc
 
-from ..key_table import KeyTable
-from .bags import Bags, count
-from .copies import merge_copies
-from .features import DocFeatures, TextFeatures, read_numbers
-from .numbers import Numbers, fit_numbers
-
-MAX_LABELS = 5000
-# Labels times texts and word types. Training holds several arrays of this size.
-MAX_SCORES = 400_000_000
-_TYPES_AT_ONCE = 10_000
+from ..features.identifiers import is_identifier
+from ..features.lexicon import FIRST_VALUE
+from .bags import Bags
+from .encoder import EncoderWeights
+from .features import TextFeatures
+from .numbers import Numbers
 
 
 @dataclass(frozen=True)
@@ -55,24 +50,70 @@ class Examples:
     words: Block  # (texts, word n-grams)
     types: Block  # (texts, word types)
     characters: Block  # (word types, character n-grams)
+    type_strings: list[str]
+    # float32: how many word n-grams each text had, and telling n-grams each type, before `keep`.
+    word_counts: np.ndarray
+    telling_counts: np.ndarray
     numbers: Numbers
-    number_values: csr_array  # (texts, document features)
+    number_values: csr_array  # (texts, named numbers)
+    # The weights of `encoder` are the one factor by which `vectors` were scaled.
+    encoder: EncoderWeights | None
+    vectors: np.ndarray  # float32 (texts, dimensions), centred and about 1 long; or (texts, 0)
     labels: list[str]
     truth: np.ndarray  # bool (texts, labels)
     known: np.ndarray | None  # bool (texts, labels); None where the labels are exclusive
     weights: np.ndarray  # float64 (texts), with a mean of 1
+    # Texts with the same features and labels are one row. Those that differ only in case, labels
+    # or other columns stay apart, and have the first of their rows as their original.
+    originals: np.ndarray  # int64 (texts)
+    sources: np.ndarray  # int64 (texts that were passed): the row of each, or -1 if left out
     mean_tokens: float
     lacks_singles: bool = False  # whether the n-grams of only one text were dropped
+    # float32 (texts, 1), or (texts, labels) for independent labels: see `weighted`.
+    loss_weights: Any = None
 
     @property
     def multilabel(self) -> bool:
         return self.known is not None
+
+    @cached_property
+    def strata(self) -> np.ndarray:
+        """Each text's rarest label, or -1 for none."""
+        by_size = np.argsort(self.truth.sum(axis=0), kind="stable")
+        return np.where(self.truth.any(axis=1), by_size[self.truth[:, by_size].argmax(axis=1)], -1)
+
+    @cached_property
+    def is_alone(self) -> np.ndarray:
+        """Whether each text, with its copies, is the only one of its rarest label."""
+        strata, size = self.strata + 1, len(self.truth)
+        distinct = np.unique(strata * size + self.originals) // size
+        return np.bincount(distinct)[strata] == 1
 
     def in_several(self, rows: np.ndarray) -> np.ndarray:
         """A mask of the n-grams that more than one of these texts, or of their word types, has."""
         texts = np.bincount(rows, minlength=len(self.truth)).astype(np.float32)
         of_words, of_types = (texts @ presence(block.matrix) for block in (self.words, self.types))
         return np.concatenate([of_words, of_types @ presence(self.characters.matrix)]) > 1
+
+    def impersonal(self) -> np.ndarray:
+        """A mask of all n-grams but those of an identifier that one text and its copies had."""
+        space = self.features.words
+        flags = {
+            id(values): np.append([False] * FIRST_VALUE, _are_identifiers(values.strings))
+            for values in space.slot_values
+        }
+        features, personal = space.index.features, np.zeros(len(space), bool)
+        for template, slots in enumerate(space.index.templates):
+            (own,) = np.nonzero(features[:, 0] == template)
+            for part, slot in enumerate(slots, 1):
+                personal[own] |= flags[id(space.slot_values[slot])][features[own, part]]
+        personal[personal] = ~in_several_originals(self.words.matrix[:, personal], self.originals)
+
+        grams, is_open = self.characters.matrix, ~_are_identifiers(self.type_strings)
+        kept = is_open.astype(np.float32) @ grams > 0
+        in_texts = self.types.matrix[:, ~is_open] @ grams[~is_open][:, ~kept]
+        kept[~kept] = in_several_originals(in_texts, self.originals)
+        return np.concatenate([~personal, kept])
 
     def keep(self, mask: np.ndarray) -> Examples:
         """With only the n-grams that are true in `mask`, in a fixed space."""
@@ -84,140 +125,61 @@ class Examples:
             characters=self.characters if characters.all() else self.characters.keep(characters),
         )
 
-
-class ExampleReader:
-    """Takes batches of Docs with their categories and weights, then gives the `Examples`."""
-
-    def __init__(
-        self, features: TextFeatures, multilabel: bool, doc_features: DocFeatures | None
-    ) -> None:
-        self.features, self.multilabel, self.doc_features = features, multilabel, doc_features
-        self.weights = array("d")
-        self.labels: dict[str, int] = {}
-        self._n_tokens = 0
-        self._word_bags: list[Bags] = []
-        self._type_bags: list[Bags] = []
-        self._types = KeyTable()
-        self._type_texts: list[str] = []
-        # Each text's true labels, and the set of labels that it gives a value.
-        self._true: list[list[int]] = []
-        self._stated: list[np.ndarray] = []
-        self._label_sets: dict[tuple[str, ...], np.ndarray] = {}
-        # A hash of all that the features read of each text.
-        self._hashes = array("q")
-        self._number_names: dict[str, int] = {}
-        self._numbers = array("q"), array("q"), array("d")  # rows, columns, values
-
-    def add(
-        self, docs: Sequence[Doc], cats: Sequence[dict[str, float]], weights: Sequence[float]
-    ) -> None:
-        tokens = self.features.words.read(docs)
-        rows = (tokens.columns[start:end] for start, end in pairwise(tokens.bounds.tolist()))
-        for doc, columns, own_cats, weight in zip(docs, rows, cats, weights, strict=True):
-            self._add_cats(doc, own_cats)
-            numbers = self._add_numbers(self.doc_features, doc) if self.doc_features else None
-            self._hashes.append(hash((columns.tobytes(), numbers)))
-            self.weights.append(weight)
-        self._n_tokens += len(tokens.columns)
-        self._word_bags.append(_compact(self.features.word_bags(tokens)))
-        types = np.empty(0, np.int32)
-        bounds = np.zeros_like(tokens.bounds)
-        if self.features.characters.templates:
-            (types, firsts), bounds = self._types.add(tokens.columns), tokens.bounds
-            stores = [doc.vocab.strings for doc in docs]
-            owners = (bounds.searchsorted(firsts, "right") - 1).tolist()
-            hashes = tokens.columns[firsts, 0].tolist()
-            self._type_texts += [stores[i][key] for i, key in zip(owners, hashes, strict=True)]
-        self._type_bags.append(_compact(count(types, bounds, self.features.values)))
-        self._check_size()
-
-    def finish(self) -> Examples:
-        features, texts = self.features, self._type_texts
-        characters = [
-            _compact(features.character_bags(texts[start : start + _TYPES_AT_ONCE]))
-            for start in range(0, len(texts) + 1, _TYPES_AT_ONCE)
-        ]
-        labels = sorted(self.labels)
-        order = [self.labels[label] for label in labels]
-        stated = (id(labels) * self.multilabel for labels in self._stated)
-        answers = zip(stated, map(tuple, self._true), strict=True)
-        rows, weights = merge_copies(self._hashes, answers, self.weights)
-        numbers, number_values = self._finish_numbers()
-        return Examples(
-            features,
-            Block.join(self._word_bags, len(features.words)).take(rows),
-            Block.join(self._type_bags, len(texts)).take(rows),
-            Block.join(characters, len(features.characters)),
-            numbers,
-            number_values[rows],
-            labels,
-            self._mark(self._true, rows).take(order, axis=1),
-            self._mark(self._stated, rows).take(order, axis=1) if self.multilabel else None,
-            weights / weights.mean(),
-            self._n_tokens / len(self.weights),
-        )
-
-    def _add_cats(self, doc: Doc, cats: dict[str, float]) -> None:
-        names = tuple(cats)
-        if names not in self._label_sets:
-            if not all(isinstance(name, str) for name in names):
-                raise ValueError(f"The labels in `doc.cats` must be strings, not {names[:5]}.")
-            numbers = [self.labels.setdefault(name, len(self.labels)) for name in names]
-            self._label_sets[names] = np.array(numbers, np.int32)
-        values = list(cats.values())
-        true = [names[values.index(1)]] if 1 in values else []
-        if values.count(0) + len(true) != len(values):
-            true = self._several_labels(doc, cats)
-        self._true.append([self.labels[name] for name in true])
-        self._stated.append(self._label_sets[names])
-
-    def _several_labels(self, doc: Doc, cats: dict[str, float]) -> list[str]:
-        for name, value in cats.items():
-            if value not in (0, 1):
+    def weighted(self, class_weights: str | Mapping[str, float] | None) -> Examples:
+        """With `loss_weights`: how much each text, or each of its labels, counts in the loss."""
+        truth, known, weights = self.truth, self.known, self.weights[:, None]
+        factors = np.ones(len(self.labels))
+        if isinstance(class_weights, Mapping):
+            if unknown := sorted(set(class_weights) - set(self.labels)):
                 raise ValueError(
-                    f"The text {doc[:8].text!r} has {value!r} for the label {name!r}. Training "
-                    "needs 0 or 1 in `doc.cats`; leave out a label whose value is not known."
+                    f"`class_weights` names {unknown}, but the labels are {self.labels[:20]}."
                 )
-        true = [name for name, value in cats.items() if value]
-        if not self.multilabel:
-            raise ValueError(
-                f"The text {doc[:8].text!r} has several labels ({', '.join(true[:5])}). Set "
-                "`multilabel` to true, or give each text one label."
+            factors = np.array([class_weights.get(label, 1.0) for label in self.labels])
+        elif class_weights == "balanced":
+            positive = np.einsum("tl,t->l", truth, self.weights)
+            others = 1 if known is None else np.einsum("tl,t->l", known & ~truth, self.weights)
+            factors = np.divide(others, positive, out=factors, where=(positive > 0) & (others > 0))
+        if known is None:
+            weights = weights * factors[truth.argmax(axis=1), None]
+        else:
+            weights = weights * np.where(truth, factors, known)
+        return replace(self, loss_weights=(weights / weights[weights > 0].mean()).astype("f4"))
+
+
+def unlearnable(examples: Examples) -> str | None:
+    """Why nothing can be learnt from these texts, and what to do about it."""
+    labels, truth, known = examples.labels, examples.truth, examples.known
+    if known is None and np.count_nonzero(truth.any(axis=0)) < 2:
+        return (
+            f"All have the label {labels[truth[0].argmax()]!r}. Add texts with another label, or "
+            "set `multilabel` to true and give the other texts 0 for this one."
+        )
+    if known is not None:
+        has_one, has_zero = truth.any(axis=0), (known & ~truth).any(axis=0)
+        advice = (
+            "With `multilabel`, a label that is missing from `doc.cats` is unknown: set it to 0 "
+            "where it does not apply."
+        )
+        if not (has_one & has_zero).any():
+            return f"No label has both a text with 1 and a text with 0. {advice}"
+        if (unopposed := ~has_zero & ~known.all(axis=0)).any():
+            return (
+                f"No text has 0 for {labels[unopposed.argmax()]!r}, so all would get it. {advice}"
             )
-        return true
+    return None if len(examples.features) or examples.numbers.names else "They have no words."
 
-    def _add_numbers(self, function: DocFeatures, doc: Doc) -> str:
-        """Gives them as text, since Python hashes -1 and -2 alike."""
-        numbers, names = read_numbers(function, doc), self._number_names
-        rows, columns, values = self._numbers
-        rows.extend(repeat(len(self.weights), len(numbers)))
-        columns.extend(names.setdefault(name, len(names)) for name in numbers)
-        values.extend(map(float, numbers.values()))
-        return repr(numbers)
 
-    def _finish_numbers(self) -> tuple[Numbers, csr_array]:
-        rows, columns, values = map(np.array, self._numbers)
-        names, n_texts = list(self._number_names), len(self.weights)
-        numbers = fit_numbers(names, n_texts, columns, values)
-        # The scaling trainers take no negative value, which only an outlier has.
-        entries = numbers.scaled(values, columns).clip(0).astype(np.float32), (rows, columns)
-        return numbers, csr_array(entries, (n_texts, len(names)))
+def in_several_originals(matrix: csr_array, originals: np.ndarray) -> np.ndarray:
+    """A mask of the columns that have entries in texts that are not copies of each other."""
+    owners = originals.repeat(np.diff(matrix.indptr))
+    any_owner, several = np.zeros(matrix.shape[1], np.int64), np.zeros(matrix.shape[1], bool)
+    any_owner[matrix.indices] = owners
+    several[matrix.indices[owners != any_owner[matrix.indices]]] = True
+    return several
 
-    def _mark(self, labels: Sequence[Sequence[int] | np.ndarray], rows: np.ndarray) -> np.ndarray:
-        marks = np.zeros((len(rows), len(self.labels)), bool)
-        for own, row in zip(marks, rows.tolist(), strict=True):
-            own[labels[row]] = True
-        return marks
 
-    def _check_size(self) -> None:
-        n_texts, n_types, n_labels = len(self.weights), self._types.size, len(self.labels)
-        if n_labels > MAX_LABELS or (n_texts + n_types) * n_labels > MAX_SCORES:
-            raise ValueError(
-                f"The first {n_texts:,} texts have {n_labels:,} labels and {n_types:,} distinct "
-                f"words. The limits are {MAX_LABELS:,} labels, and {MAX_SCORES:,} for labels times "
-                "the sum of texts and words. Check that the labels are not texts or ids, merge "
-                "rare labels, or train on a sample."
-            )
+def _are_identifiers(strings: list[str]) -> np.ndarray:
+    return np.fromiter(map(is_identifier, strings), bool, len(strings))
 
 
 def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:
@@ -227,8 +189,3 @@ def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:
 
 def presence(matrix: csr_array) -> csr_array:
     return with_values(matrix, np.ones_like(matrix.data))
-
-
-def _compact(bags: Bags) -> Bags:
-    """Copies, so that the larger arrays that they were counted in are freed."""
-    return bags._replace(ids=bags.ids.copy(), values=bags.values.copy())

@@ -1,14 +1,16 @@
 """Why a text got its score for a label."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from spacy.tokens import Doc, Span
 
+from ..loglinear.prediction import probabilities
+from ..tokens import TokenBatch
 from .bags import count
-from .features import DocFeatures
-from .model import TextcatModel
-from .scores import probabilities
+from .model import OtherInputs, TextcatModel
+from .weights import SQUARES
 lazy from ..report import explanation_html
 
 
@@ -37,7 +39,9 @@ class Explanation:
     intercept: float
     words: list[Contribution]
     features: list[Contribution]
+    # The terms that belong to no word: named numbers, other columns and the encoder.
     doc_features: list[Contribution]
+    encoder: float  # the encoder's term alone; 0 without one
     # The text that was classified, and its offset in the Doc: 0, unless it is a Span.
     text: str
     start_char: int
@@ -47,34 +51,43 @@ class Explanation:
 
 
 def explain(
-    model: TextcatModel, text: Doc | Span, label: int | None, doc_features: DocFeatures | None
+    model: TextcatModel,
+    text: str | Doc | Span,
+    batch: TokenBatch,
+    inputs: OtherInputs,
+    label: int | None,
 ) -> Explanation:
-    """Explain the score of a label, by default the likeliest."""
-    (scores,), (has_evidence,), factors = model.score([text], doc_features)
+    """Explain the score of a label, by default the likeliest, for the one text of `batch`."""
+    (scores,), (known,), sums = model.score(batch, inputs)
     label = int(scores.argmax()) if label is None else label
 
     def relative(per_label: np.ndarray) -> float:
         return float(per_label[label] - (0 if model.multilabel else per_label.mean(dtype=float)))
 
-    ledger = _Ledger(model, text, label)
-    numbers = []
-    if has_evidence:
-        for add, factor in zip((ledger.add_words, ledger.add_characters), factors, strict=False):
-            add(float(factor[0]))
-    if has_evidence and model.numbers.names:
-        for column, value in model.number_entries(text, doc_features).items():
-            weight = float(value * relative(model.number_weights[column]))
-            numbers.append(Contribution(model.numbers.names[column], weight, []))
+    start_char = text.start_char if isinstance(text, Span) and len(text) else 0
+    ledger = _Ledger(model, batch, start_char, label)
+    others, encoder = [], 0.0
+    if known:
+        for add, factor in zip(ledger.adders, sums[:, 0, SQUARES].tolist(), strict=True):
+            add(factor)
+    if known and inputs.numbers is not None:
+        for place, value in zip(inputs.numbers.indices, inputs.numbers.data, strict=True):
+            weight = float(value * relative(model.number_weights[place]))
+            others.append(Contribution(model.numbers.names[place], weight, []))
+    if known and model.encoder is not None:
+        encoder = relative(model.encoder.scores(inputs.vectors)[0])
+        others.append(Contribution("encoder", encoder, []))
     return Explanation(
         label=model.labels[label],
         probability=float(probabilities(scores[None], model.multilabel)[0, label]),
         score=relative(scores),
-        intercept=relative(model.intercepts if has_evidence else scores),
+        intercept=relative(model.intercepts if known else scores),
         words=ledger.by_word(),
-        features=sorted(ledger.by_feature() + numbers, key=lambda item: -abs(item.weight)),
-        doc_features=numbers,
-        text=text.text,
-        start_char=text[0].idx if len(text) else 0,
+        features=sorted(ledger.by_feature() + others, key=lambda item: -abs(item.weight)),
+        doc_features=others,
+        encoder=encoder,
+        text=text if isinstance(text, str) else text.text,
+        start_char=start_char,
     )
 
 
@@ -97,11 +110,16 @@ def top_features(model: TextcatModel, label: int, n: int) -> list[tuple[str, flo
 class _Ledger:
     """Shares each feature's part of a score equally among its occurrences and their words."""
 
-    def __init__(self, model: TextcatModel, text: Doc | Span, label: int) -> None:
+    def __init__(self, model: TextcatModel, batch: TokenBatch, start_char: int, label: int) -> None:
         self.model, self.label = model, label
-        self.ids, positions = model.features.word_ids(model.features.words.read([text]))
-        self.words = [text[position] for position in positions.tokens.tolist()]
-        self.offsets = [(word.idx, word.idx + len(word)) for word in self.words]
+        tokens = model.features.as_read(batch)
+        self.ids, positions = model.features.word_ids(tokens)[0], tokens.words.tokens
+        self.words, self.plain_words = (
+            [batch.types.strings[word] for word in own.ids[positions]] for own in (batch, tokens)
+        )
+        starts = (batch.offsets[positions] + start_char).tolist()
+        self.offsets = [(at, at + len(word)) for at, word in zip(starts, self.words, strict=True)]
+        self.adders = list(compress((self.add_words, self.add_characters), model.has_blocks))
         self.word_weights = [0.0] * len(self.words)
         self.feature_weights: dict[int, float] = {}
         self.places: dict[int, list[tuple[int, int]]] = {}
@@ -122,10 +140,10 @@ class _Ledger:
     def add_characters(self, factor: float) -> None:
         features = self.model.features
         numbers: dict[str, int] = {}
-        types = np.array([numbers.setdefault(w.text, len(numbers)) for w in self.words], np.int32)
+        types = np.array([numbers.setdefault(w, len(numbers)) for w in self.plain_words], "i4")
         # Types are numbered as they first appear, which is also their order in the bag.
         each = count(types, np.array([0, len(types)]), features.values).values / np.bincount(types)
-        grams = features.character_bags(list(numbers))
+        grams, _ = features.character_bags(list(numbers))
         ids = grams.ids + len(features.words)
         weights = self._weights(ids) * grams.values * factor * each.repeat(np.diff(grams.starts))
         entries = list(zip(ids.tolist(), weights.tolist(), strict=True))
@@ -135,7 +153,7 @@ class _Ledger:
 
     def by_word(self) -> list[Contribution]:
         parts = zip(self.words, self.word_weights, self.offsets, strict=True)
-        return [Contribution(word.text, weight, [offsets]) for word, weight, offsets in parts]
+        return [Contribution(word, weight, [offsets]) for word, weight, offsets in parts]
 
     def by_feature(self) -> list[Contribution]:
         return [

@@ -1,181 +1,130 @@
-"""Fits on parts of the training texts, and the choice of the penalty by the rest."""
+"""Choosing the penalties and the blend by held-out texts, and scoring texts out of fold."""
 
-import math
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..compiled import map_threads
-from ..loglinear import BinaryEvents, LinearModel, MulticlassEvents, Trainer
-from .calibration import Blend, HeldOut, fit_blend
-from .design import Layout
+from .calibration import Blend, HeldOutLabels, fit_blend
 from .examples import Examples
 from .features import CHARACTER_GROUPS
+from .folds import FIRST_L2, L2_STEP, TUNING_TEXTS, Fold, TrainingSettings, tuning_fold_count
 
-_FOLDS = 5
-# Folds are held out in turn until they have this many texts, or have cost this many entries.
-_HELD_OUT_TEXTS = 2000
-_TUNING_ENTRIES = 2_500_000
-# The search for `l2` starts here, for texts of length 1, and takes steps of this ratio.
-_FIRST_L2, _L2_STEP, _MAX_STEPS = 0.05, 6.0, 2
+_MAX_STEPS = 2
 _SHRUNK = 0.8
 # A step must lower the held-out loss by this share, and its sum over the texts by this much.
 _MIN_SHARE, _MIN_GAIN = 0.003, 2.0
 # The usual sum of the factors of naive Bayes over the word templates, and over the characters.
 _USUAL_BAYES = 0.5, 0.15
+# The usual factors of the n-grams' terms, and of the encoder's, where there is one.
+_USUAL_WITH_ENCODER = 0.5, 0.7
+_CROSS_FITS = 4
 
 
-@dataclass(frozen=True)
-class Settings:
-    """The component's settings of these names."""
+class OutOfFold(NamedTuple):
+    """The texts in `rows`, as models that were not trained on them see them."""
 
-    trainer: Trainer
-    l2: float | None
-    l1: float
-    max_features: int | None
-    naive_bayes: bool
-    class_weights: str | Mapping[str, float] | None
-
-    @property
-    def is_selective(self) -> bool:
-        return bool(self.l1 or self.max_features)
-
-    def first_l2(self, examples: Examples) -> float:
-        if self.l2 is not None:
-            return self.l2
-        # An independent label has few texts of its own to set against the penalty.
-        return _FIRST_L2 * _squared_length(examples) / (_L2_STEP if examples.multilabel else 1)
-
-
-class Part:
-    """The events of some of the texts."""
-
-    def __init__(
-        self, layout: Layout, rows: np.ndarray, weights: np.ndarray, settings: Settings
-    ) -> None:
-        self.layout, self.settings = layout, settings
-        examples, design = layout.examples, layout.design(rows)
-        truth = examples.truth[rows]
-        options: dict[str, Any] = {"weights": weights[rows], "pairs": layout.pairs}
-        self.events: BinaryEvents | MulticlassEvents
-        if examples.multilabel:
-            self.events = BinaryEvents(design, truth, **options)
-        else:
-            self.events = MulticlassEvents(design, truth.argmax(axis=1), truth.shape[1], **options)
-
-    def penalties(self, l2: float) -> dict[str, Any]:
-        """Our settings weigh against the sum of the texts' losses, a trainer's against the mean."""
-        n_texts = self.events.shape[0]
-        return {"l2": l2 / n_texts, "l1": self.settings.l1 / n_texts}
-
-
-class _Fold(Part):
-    """A fit on all but the texts in `held_out`, which it scores."""
-
-    def __init__(
-        self, examples: Examples, held_out: np.ndarray, weights: np.ndarray, settings: Settings
-    ) -> None:
-        rows = np.delete(np.arange(len(weights)), held_out)
-        super().__init__(Layout(examples, rows, settings.is_selective), rows, weights, settings)
-        self.fitted: np.ndarray | None = None
-        self._design = self.layout.design(held_out)
-        self._bayes = []
-        if settings.naive_bayes:
-            (bayes, groups), zeros = self.layout.naive_bayes(), np.zeros(len(examples.labels), "f4")
-            for group in range(len(examples.features.groups()[1])):
-                part = LinearModel(self.layout.pairs, bayes * (groups == group), zeros)
-                self._bayes.append(part.scores(self._design))
-
-    def parts(self, l2: float) -> np.ndarray:
-        """Fit, from the last fit's weights. Gives the scores (parts, held-out texts, labels)."""
-        options: dict[str, Any] = self.penalties(l2) | {"start": self.fitted, "warn": False}
-        self.fitted = self.settings.trainer.fit(self.events, **options).weights
-        return np.array([self.events.model(self.fitted).scores(self._design), *self._bayes])
+    rows: np.ndarray
+    scores: np.ndarray  # float32 (rows, labels), calibrated
+    known: np.ndarray  # float32 (rows): the share of each text that its model knows
 
 
 class Tuning:
-    """Chooses `l2` by the held-out loss after calibration."""
+    """Chooses each regression's penalty by the loss, after calibration, on the first folds."""
 
     def __init__(
-        self,
-        examples: Examples,
-        held_out: list[np.ndarray],
-        weights: np.ndarray,
-        settings: Settings,
+        self, examples: Examples, held_out: list[np.ndarray], settings: TrainingSettings
     ) -> None:
         self.examples, self.settings = examples, settings
-        self.folds = map_threads(lambda rows: _Fold(examples, rows, weights, settings), held_out)
-        rows = np.concatenate([np.empty(0, int), *held_out])
-        self.held_out = HeldOut(examples.truth[rows], weights[rows], examples.multilabel)
-        self.names = ["maxent", *(examples.features.groups()[1] if settings.naive_bayes else [])]
-        self.losses: dict[float, float] = {}
-        self.best: Any = None  # the first fold's weights under the chosen `l2`
+        # The model keeps the features that the first fold selects, so only that one can judge them.
+        count = 1 if settings.is_selective else tuning_fold_count(examples)
+        self._first, self._others = held_out[:count], held_out[count:]
+        self.folds = map_threads(lambda rows: Fold(examples, rows, settings), self._first)
+        rows = np.concatenate([np.empty(0, int), *self._first])
+        weights = examples.loss_weights[rows] * ~examples.is_alone[rows, None]
+        self._labels = HeldOutLabels(examples.truth[rows], weights, examples.multilabel)
 
-    def search(self) -> tuple[float, Blend, np.ndarray]:
-        l2 = self.settings.first_l2(self.examples)
-        blend, parts = self._try(l2)
-        if not self.folds:
-            return l2, blend, parts
-        self.best = self.folds[0].fitted
-        # Scores that calibration had to shrink call for a stronger penalty, and the reverse.
-        step = _L2_STEP if blend.factors[0] < _SHRUNK else 1 / _L2_STEP
-        # Independent labels start weak already, and weaker fits of them are slow.
-        is_settled = self.settings.l2 is not None or (self.examples.multilabel and step < 1)
-        for _ in range(0 if is_settled else _MAX_STEPS):
-            other, other_parts = self._try(l2 * step)
-            gain, n_texts = blend.loss - other.loss, len(self.held_out.truth)
-            if gain < max(_MIN_SHARE * blend.loss, _MIN_GAIN / min(n_texts, _HELD_OUT_TEXTS)):
-                break
-            l2, blend, parts, self.best = l2 * step, other, other_parts, self.folds[0].fitted
-        return l2, blend, parts
+        groups = examples.features.groups[1] if settings.naive_bayes else []
+        of_characters = np.array([name in CHARACTER_GROUPS for name in groups], int)
+        bayes = np.take(_USUAL_BAYES, of_characters) / np.bincount(of_characters)[of_characters]
+        self.penalties = [settings.first_l2(examples)]
+        self._names, self._usual = ["maxent", *groups], np.append(1, bayes)
+        if examples.vectors.size:
+            self.penalties.append(FIRST_L2)
+            self._names.insert(1, "encoder")
+            self._usual = np.insert(self._usual * _USUAL_WITH_ENCODER[0], 1, _USUAL_WITH_ENCODER[1])
+        self._losses: dict[float, float] = {}
+        self.blend = self._try(self.penalties)
+        # The first fold's weights under the chosen penalties.
+        self.starts = [own.weights for fold in self.folds[:1] for own in fold.regressions]
+        if self.folds:
+            self._search()
 
-    def record(self, l2: float, blend: Blend) -> dict[str, Any]:
+    def out_of_fold(self, thorough: bool) -> OutOfFold:
+        """The texts of the first folds. If `thorough`, those of all, and none whose own label has
+        had a say in its blend."""
+        terms, known = self._terms(self.penalties), [fold.known for fold in self.folds]
+        scores, rows = [self.blend.scores(terms)], list(self._first)
+        if thorough:
+            for part in range(_CROSS_FITS):
+                own = np.arange(terms.shape[1]) % _CROSS_FITS == part
+                scores[0][own] = self._fit_blend(terms, ~own).scores(terms[:, own])
+            for own_scores, own_known in map_threads(self._score_fold, self._others):
+                scores.append(own_scores)
+                known.append(own_known)
+            rows += self._others
+        return OutOfFold(
+            np.concatenate([np.empty(0, int), *rows]),
+            np.concatenate(scores),
+            np.concatenate([np.empty(0, np.float32), *known]),
+        )
+
+    def record(self) -> dict[str, Any]:
         return {
             "texts": len(self.examples.truth),
             "label_counts": self.examples.truth.sum(axis=0).tolist(),
-            "held_out_texts": len(self.held_out.truth),
-            "l2": l2,
-            "l2_search": [list(item) for item in sorted(self.losses.items())],
-            "blend": dict(zip(self.names, blend.factors.tolist(), strict=True)),
+            "held_out_texts": len(self._labels.truth),
+            **dict(zip(["l2", "encoder_l2"], self.penalties, strict=False)),
+            "l2_search": [list(item) for item in sorted(self._losses.items())],
+            "blend": dict(zip(self._names, self.blend.factors.tolist(), strict=True)),
         }
 
-    def _try(self, l2: float) -> tuple[Blend, np.ndarray]:
-        truth = self.examples.truth
-        none = np.empty((len(self.names), 0, truth.shape[1]), np.float32)
-        parts = np.concatenate([none, *map_threads(lambda fold: fold.parts(l2), self.folds)], 1)
-        of_characters = np.array([name in CHARACTER_GROUPS for name in self.names[1:]], int)
-        usual = np.take(_USUAL_BAYES, of_characters) / np.bincount(of_characters)[of_characters]
-        blend = fit_blend(
-            parts, np.append(1, usual), self.held_out, np.log(truth.sum(axis=0) + 1.0)
-        )
-        self.losses[l2] = blend.loss
-        return blend, parts
+    def _search(self) -> None:
+        # Scores that calibration had to shrink call for a stronger penalty, and the reverse.
+        step = L2_STEP if self.blend.factors[0] < _SHRUNK * self._usual[0] else 1 / L2_STEP
+        # Independent labels start weak already, and weaker fits of them are slow.
+        if self.settings.l2 is None and not (self.examples.multilabel and step < 1):
+            self._walk(0, step)
+        if len(self.penalties) > 1 and not self._walk(1, L2_STEP):
+            self._walk(1, 1 / L2_STEP)
 
+    def _walk(self, regression: int, step: float) -> int:
+        """Multiply a penalty by `step` for as long as that gains, and count the steps."""
+        for steps in range(_MAX_STEPS):
+            penalties = self.penalties.copy()
+            penalties[regression] *= step
+            blend = self._try(penalties, is_recorded=not regression)
+            least = _MIN_GAIN / min(len(self._labels.truth), TUNING_TEXTS)
+            if self.blend.loss - blend.loss < max(_MIN_SHARE * self.blend.loss, least):
+                return steps
+            self.penalties, self.blend = penalties, blend
+            self.starts[regression] = self.folds[0].regressions[regression].weights
+        return _MAX_STEPS
 
-def held_out_rows(examples: Examples) -> list[np.ndarray]:
-    """Folds with even shares of each label. A label's only text is never held out."""
-    truth = examples.truth
-    sizes = truth.sum(axis=0)
-    # A text stands for its rarest label.
-    by_size = np.argsort(sizes, kind="stable")
-    rarest = by_size[truth[:, by_size].argmax(axis=1)]
-    groups = np.where(truth.any(axis=1), rarest, -1)
-    order = np.random.default_rng(0).permutation(len(truth))
-    order = order[np.argsort(groups[order], kind="stable")]
-    order = order[np.bincount(groups + 1)[groups[order] + 1] > 1]
-    entries = examples.words.matrix.nnz + examples.types.matrix.nnz
-    wanted = min(math.ceil(_HELD_OUT_TEXTS * _FOLDS / len(truth)), _TUNING_ENTRIES // (entries + 1))
-    # A large set can spare a smaller share, which brings the tuned fit closer to the last.
-    folds = max(_FOLDS, len(truth) // (3 * _HELD_OUT_TEXTS))
-    return [np.sort(order[fold::folds]) for fold in range(min(max(wanted, 1), folds, len(order)))]
+    def _try(self, penalties: list[float], is_recorded: bool = True) -> Blend:
+        blend = self._fit_blend(self._terms(penalties), slice(None))
+        if is_recorded:
+            self._losses[penalties[0]] = blend.loss
+        return blend
 
+    def _terms(self, penalties: list[float]) -> np.ndarray:
+        none = np.empty((len(self._names), 0, len(self.examples.labels)), np.float32)
+        return np.concatenate([none, *map_threads(lambda f: f.terms(penalties), self.folds)], 1)
 
-def _squared_length(examples: Examples) -> float:
-    """Roughly that of a text's values, to which a fitting penalty is proportional."""
-    if examples.features.values == "tfidf":
-        return 1.0
-    of_types = examples.characters.matrix.power(2).sum(axis=1)
-    total = examples.words.matrix.power(2).sum() + (examples.types.matrix.power(2) @ of_types).sum()
-    return max(float(total) / len(examples.truth), 1.0)
+    def _fit_blend(self, terms: np.ndarray, texts: np.ndarray | slice) -> Blend:
+        log_priors = np.log(self.examples.truth.sum(axis=0) + 1.0)
+        return fit_blend(terms[:, texts], self._usual, self._labels.take(texts), log_priors)
+
+    def _score_fold(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        fold = Fold(self.examples, rows, self.settings)
+        return self.blend.scores(fold.terms(self.penalties)), fold.known

@@ -1,15 +1,18 @@
 """A model's weights, and the sums of them that make a text's scores."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ..compiled import kernel, prefetch, vector_kernel
+from ..compiled import prefetch, vector_kernel
+from ..loglinear.prediction import add_feature, feature_weights
 from ..storage import State, checked_array, require
-from .bags import Bags
+from .bags import count_row
 
-# A row of sums holds a score for each label, and then these two.
-SQUARES, KNOWN = -2, -1
+# A row of sums holds a score for each label, then its squared length, then how many of its n-grams
+# are known out of how many.
+SQUARES, KNOWN, TOTAL = -3, -2, -1
 _LIMIT = 1e9
 _AHEAD = 8
 
@@ -28,20 +31,14 @@ class Weights:
     scales: np.ndarray  # float32 (features)
     n_labels: int
 
-    def sums(self, bags: Bags, first: int = 0) -> np.ndarray:
-        """float32 (rows, labels + 2), for bags whose ids count from the feature `first`."""
-        sums = np.zeros((len(bags.unknown), self.n_labels + 2), np.float32)
-        own = self.starts[first:], self.scales[first:], self.labels, self.weights
-        _add_weights(*bags, *own, sums)
-        return sums
+    @cached_property
+    def arrays(self) -> tuple[np.ndarray, ...]:
+        return self.starts, self.scales, self.labels, self.weights
 
     def of_label(self, label: int, features: np.ndarray, centred: bool) -> np.ndarray:
         """The features' weights for a label; if `centred`, less their mean over all labels."""
-        sizes = self.starts[features + 1] - self.starts[features]
-        owners = np.arange(len(features)).repeat(sizes)
-        pairs = np.arange(len(owners)) + (self.starts[features + 1] - sizes.cumsum())[owners]
-        factors = (self.labels[pairs] == label) - centred / self.n_labels
-        return np.bincount(owners, self.weights[pairs] * factors, len(features)).astype(float)
+        mix = (np.arange(self.n_labels) == label) - centred / self.n_labels
+        return feature_weights(self.starts, self.labels, self.weights, features, mix)
 
     def to_state(self) -> State:
         sizes = np.diff(self.starts).astype(np.uint16)
@@ -67,53 +64,89 @@ class Weights:
         )
 
 
-@kernel
-def _add_weights(
-    rows: np.ndarray,
+@vector_kernel
+def sum_weights(
     ids: np.ndarray,
-    values: np.ndarray,
-    unknown: np.ndarray,
+    bounds: np.ndarray,
+    stride: int,
+    kind: int,
     starts: np.ndarray,
     scales: np.ndarray,
     labels: np.ndarray,
     weights: np.ndarray,
+    table: np.ndarray,
+    distinct: np.ndarray,
+    values: np.ndarray,
     sums: np.ndarray,
 ) -> None:
-    n_labels, last = np.uint64(sums.shape[1] - 2), len(ids) - 1
+    """Fill a row of `sums` for each row of `ids`, whose `bounds` count in units of `stride`."""
+    n_labels = np.uint64(sums.shape[1] + SQUARES)
     for row in range(len(sums)):
-        squares = unknown[row]
-        for entry in range(rows[row], rows[row + 1]):
-            later = ids[np.uint64(min(entry + 2 * _AHEAD, last))]
+        first, end = bounds[row] * stride, bounds[row + 1] * stride
+        for item in range(first, min(first + 2 * _AHEAD, end)):
+            prefetch(starts, ids[item])
+        size = count_row(ids, first, end, kind, table, distinct, values, np.int64(0))
+        for label in range(n_labels):
+            sums[row, label] = 0
+        squares, last = values[-1], size - 1
+        for entry in range(size):
+            later = distinct[np.uint64(min(entry + 2 * _AHEAD, last))]
             prefetch(starts, later)
             prefetch(scales, later)
-            coming = starts[np.uint32(ids[np.uint64(min(entry + _AHEAD, last))])]
+            coming = starts[np.uint32(distinct[np.uint64(min(entry + _AHEAD, last))])]
             prefetch(weights, coming)
             prefetch(labels, coming)
-            feature, value = np.uint64(ids[np.uint64(entry)]), values[np.uint64(entry)]
+            feature, value = np.uint64(distinct[np.uint64(entry)]), values[np.uint64(entry)]
             squares += (value * scales[feature]) ** 2
-            first, stop = np.uint64(starts[feature]), np.uint64(starts[feature + np.uint64(1)])
-            if stop - first == n_labels:
-                for label in range(n_labels):
-                    sums[row, label] += value * weights[first + label]
-            else:
-                for pair in range(first, stop):
-                    sums[row, labels[pair]] += value * weights[pair]
-        sums[row, SQUARES] = squares
-        sums[row, KNOWN] = rows[row + 1] - rows[row]
+            add_feature(starts, labels, weights, feature, value, n_labels, sums, row)
+        sums[row, SQUARES], sums[row, KNOWN], sums[row, TOTAL] = squares, size, size + values[-1]
 
 
 @vector_kernel
 def add_types(
-    rows: np.ndarray, ids: np.ndarray, values: np.ndarray, types: np.ndarray, sums: np.ndarray
+    ids: np.ndarray,
+    bounds: np.ndarray,
+    kind: int,
+    types: np.ndarray,
+    table: np.ndarray,
+    distinct: np.ndarray,
+    values: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
-    """Add to each text's sums those of its word types, which are rows of `types`."""
-    width, last = np.uint64(sums.shape[1]), len(ids) - 1
+    """Fill each text's sums from those of its word types `ids`, which are rows of `types`."""
+    width = np.uint64(sums.shape[1])
     for row in range(len(sums)):
+        first = bounds[row]
+        size = count_row(ids, first, bounds[row + 1], kind, table, distinct, values, np.int64(0))
+        for column in range(width):
+            sums[row, column] = 0
         squares = np.float32(0)
-        for entry in range(rows[row], rows[row + 1]):
-            prefetch(types, ids[np.uint64(min(entry + _AHEAD, last))] * sums.shape[1])
-            word, value = np.uint64(ids[np.uint64(entry)]), values[np.uint64(entry)]
+        for entry in range(size):
+            prefetch(types, distinct[np.uint64(min(entry + _AHEAD, size - 1))] * sums.shape[1])
+            word, value = np.uint64(distinct[np.uint64(entry)]), values[np.uint64(entry)]
             squares += value * value * types[word, SQUARES]
             for column in range(width):
                 sums[row, column] += value * types[word, column]
         sums[row, SQUARES] = squares
+
+
+@vector_kernel
+def combine(
+    sums: np.ndarray, length: float, intercepts: np.ndarray, scores: np.ndarray, known: np.ndarray
+) -> None:
+    """The scores and known shares of texts, from the sums (blocks, texts, columns) of their blocks.
+
+    Each block is brought to `length` unless that is 0, and its factor replaces its SQUARES.
+    """
+    for row in range(len(scores)):
+        known[row] = 0
+        for label in range(len(intercepts)):
+            scores[row, label] = intercepts[label]
+        for block in range(len(sums)):
+            factor = np.float32(
+                length / np.sqrt(sums[block, row, SQUARES] + 1e-12) if length else 1
+            )
+            sums[block, row, SQUARES] = factor
+            known[row] += sums[block, row, KNOWN] / max(sums[block, row, TOTAL], 1) / len(sums)
+            for label in range(len(intercepts)):
+                scores[row, label] += factor * sums[block, row, label]

@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from spacy_maxent.pipeline.component import NoLabelsError
-from spacy_maxent.textcat import examples, training
+from spacy_maxent.textcat import reading, training
 
 NAME = "maxent_textcat"
 TOPICS = {"fruit": "apple pear plum", "tool": "hammer saw drill", "bird": "owl wren swan"}
@@ -241,13 +241,13 @@ def test_fit_does_not_keep_the_stream():
     alive = []
 
     def stream():
-        for i in range(3500):
+        for i in range(5000):
             alive.append(weakref.ref(marker := np.empty(1)))
             doc = labelled("ab"[i % 2], **{"ab"[i % 2]: 1})
             doc.user_data["marker"] = marker
             yield doc
         gc.collect()
-        assert sum(reference() is not None for reference in alive) < 2100
+        assert sum(reference() is not None for reference in alive) < 3100
 
     assert trained(stream())[1].labels == ("a", "b")
 
@@ -311,7 +311,7 @@ def test_two_categorizers_share_a_pipeline():
     [
         ([labelled("x", a=1, b=1)], {}, ValueError, "`multilabel`"),
         ([labelled("x", a=0.5)], {}, ValueError, "0 or 1"),
-        ([labelled("x")], {}, NoLabelsError, "no training Doc with a label"),
+        ([labelled("x")], {}, NoLabelsError, "no label in the training data"),
         ([labelled("x", a=1, b=0)], {}, NoLabelsError, "another label"),
         (
             [labelled("x", a=1), labelled("y", b=1)],
@@ -321,7 +321,7 @@ def test_two_categorizers_share_a_pipeline():
         ),
         ([labelled("", a=1), labelled(" ", b=1)], {}, NoLabelsError, "no words"),
         (["text"], {}, TypeError, "Expected a Doc"),
-        (topic_docs(9), {"weights": [1]}, ValueError, "for each Doc"),
+        (topic_docs(9), {"weights": [1]}, ValueError, "for each text"),
         (topic_docs(9), {"weights": [-1] * 9}, ValueError, "`weights`"),
         (topic_docs(9), {"class_weights": {"owl": 2}}, ValueError, "the labels are"),
         (topic_docs(9), {"positive_label": "owl"}, ValueError, "`positive_label`"),
@@ -334,7 +334,7 @@ def test_unusable_data_is_refused(docs, options, error, message):
 
 
 def test_texts_mistaken_for_labels_are_refused_before_the_end(monkeypatch):
-    monkeypatch.setattr(examples, "MAX_LABELS", 50)
+    monkeypatch.setattr(reading, "MAX_LABELS", 50)
     with pytest.raises(ValueError, match="not texts or ids"):
         trained(labelled("x", **{str(i): 1}) for i in range(10**9))
 
@@ -427,7 +427,7 @@ def test_a_sourced_categorizer_saves_its_confidence(tmp_path):
 
 
 def test_labels_times_distinct_words_are_limited(monkeypatch):
-    monkeypatch.setattr(examples, "MAX_SCORES", 100)
+    monkeypatch.setattr(reading, "MAX_SCORES", 100)
     docs = [labelled(" ".join(f"{name}{i}" for i in range(30)), **{name: 1}) for name in "ab"]
     with pytest.raises(ValueError, match="60 distinct words"):
         trained(docs)

@@ -29,7 +29,7 @@ def brute_force(word):
 
 
 def named(space, words):
-    ids, bounds = space.feature_ids(words)
+    ids, bounds, _ = space.feature_ids(words)
     return [
         Counter(space.name(i) if i >= 0 else None for i in row)
         for row in np.split(ids, bounds[1:-1])

@@ -3,24 +3,30 @@ import pytest
 import spacy
 from components import gold_docs
 
-from spacy_maxent.textcat.design import Layout
-from spacy_maxent.textcat.examples import ExampleReader
+from spacy_maxent.textcat.design import FeatureLayout
 from spacy_maxent.textcat.features import PRESETS, TextFeatures
+from spacy_maxent.textcat.labelled import labelled_texts
+from spacy_maxent.textcat.reading import ExampleReader
+from spacy_maxent.tokens import reader_of
 
 nlp = spacy.blank("en")
+nlp.create_pipe("maxent_textcat")  # registers `doc._.columns`
 DOCS = gold_docs(nlp)[:60]
 
 
-def examples_of(docs, cats, values="tfidf"):
-    reader = ExampleReader(TextFeatures.growing(PRESETS["default"], values), False, None)
-    reader.add(docs, cats, [1.0] * len(docs))
-    return reader.finish()
+def examples_of(docs, cats, values="tfidf", templates=PRESETS["default"]):
+    reader = ExampleReader(TextFeatures.growing(templates, values), False)
+    reader.read(labelled_texts(docs, cats, None, None, False), reader_of(nlp).read)
+    examples = reader.finish()
+    return examples.keep(examples.impersonal())
 
 
 def test_held_out_labels_do_not_leak_into_the_design():
     cats = [doc.cats for doc in DOCS]
     rows, held_out = np.arange(40), np.arange(40, 60)
-    one, other = (Layout(examples_of(DOCS, own), rows) for own in (cats, cats[:40] + cats[:39:-1]))
+    one, other = (
+        FeatureLayout(examples_of(DOCS, own), rows) for own in (cats, cats[:40] + cats[:39:-1])
+    )
     for found, expected in [
         (one.design(held_out).explicit().values, other.design(held_out).explicit().values),
         (one.pairs.labels, other.pairs.labels),
@@ -34,13 +40,13 @@ def test_held_out_labels_do_not_leak_into_the_design():
 def test_prediction_sees_the_values_of_training(values, templates):
     textcat = nlp.create_pipe("maxent_textcat", config={"values": values, "templates": templates})
     model = textcat.fit(DOCS).model
-    reader = ExampleReader(TextFeatures.growing(textcat.templates, values), False, None)
-    reader.add(DOCS, [doc.cats for doc in DOCS], [1.0] * len(DOCS))
-    layout = Layout(reader.finish(), np.arange(len(DOCS)))
+    layout = FeatureLayout(examples_of(DOCS, None, values, textcat.templates), np.arange(len(DOCS)))
     matrix = layout.design(np.arange(len(DOCS))).explicit().to_scipy()
     weights = model.weights.of_label(1, np.arange(len(model.features)), False) / layout.gains
     expected = matrix @ weights + model.intercepts[1]
-    np.testing.assert_allclose(model.score(DOCS, None).scores[:, 1], expected, atol=2e-3)
+    scores, known, _ = model.score(textcat.read(DOCS))
+    np.testing.assert_allclose(scores[:, 1], expected, atol=2e-3)
+    np.testing.assert_allclose(known, layout.known_shares(np.arange(len(DOCS))), atol=0.01)
 
 
 def test_the_classic_preset_is_logistic_regression_on_word_presence():
