@@ -141,7 +141,8 @@ def describe_reading(summary: dict[str, Any]) -> Iterator[str]:
     if others := sum(files["count"] for files in summary["files"][_SHOWN_FILES:]):
         yield f"Read {_counted(others, 'other file')}, which --json lists."
     for reason, (count, first) in summary["skipped_files"].items():
-        yield f"Skipped {_counted(count, 'file')} ({reason}): {first}{', ...' if count > 1 else '.'}"
+        end = ", ..." if count > 1 else "."
+        yield f"Skipped {_counted(count, 'file')} ({reason}): {first}{end}"
     for reason, count in summary["skipped_rows"].items():
         yield f"Skipped {_counted(count, 'row')} {reason}."
     if summary["bad_rows"]:

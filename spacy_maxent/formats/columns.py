@@ -102,6 +102,10 @@ def text_candidates(names: Sequence[str], options: Options, exact: bool = False)
     return _candidates(names, wanted, _TEXT_NAMES, exact)
 
 
+def names_labels(names: Sequence[str]) -> bool:
+    return bool(_candidates(names, [], _LABEL_NAMES[:2], exact=True))
+
+
 def _candidates(
     names: Sequence[str], wanted: list[str], ranks: Sequence[str], exact: bool = False
 ) -> list[str]:

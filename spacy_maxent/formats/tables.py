@@ -4,17 +4,18 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, dropwhile, islice
+from itertools import chain, islice
 from statistics import median_low
 from typing import NamedTuple
 
 from .account import Account
-from .columns import Columns, as_list, text_candidates
+from .columns import Columns, as_list, names_labels, text_candidates
 from .decoding import UNDECODED, check_decoded, split_lines
 from .fields import listed
 from .records import MAX_CHARACTERS, FormatError, Options, Record, Source
 
 HEAD_LINES = 200  # in which the delimiter and the header are looked for
+_DETAIL = re.compile(r"^#|:( |$)")  # as in "Exported: 1 May"
 _DELIMITER_HINT = re.compile(r"sep=.\n")  # a first line that Excel does not show
 
 
@@ -37,7 +38,7 @@ def read_table(source: Source, options: Options, account: Account) -> Iterator[R
     head = list(islice(lines, HEAD_LINES))
 
     def fit(delimiter: str) -> tuple[tuple[bool, bool, int], str, TableRow | None]:
-        """Whether the header then names the text, whether it is split, and how regular the rest is."""
+        """Whether the header then names the text and is split, and how regular the rows are."""
         rows = list(_csv_rows(head, delimiter, options, padded=delimiter != " "))
         if (header := find_header(rows, options)) is None:
             return (False, False, 0), delimiter, None
@@ -100,7 +101,7 @@ def _csv_rows(
 def find_header(head: list[TableRow], options: Options) -> TableRow | None:
     """The header, or else the row that should have been it. None if the table is empty.
 
-    Only a title is passed over: rows narrower than the data, or set off by an empty row.
+    Only a title is passed over, and never a row that could be the header itself.
     """
     rows = [row for row in head if row.width and not row.problem]
     if not rows or not options.header:
@@ -109,9 +110,14 @@ def find_header(head: list[TableRow], options: Options) -> TableRow | None:
     wide = next(row for row in rows if row.width >= usual_width)
     if named := [row for row in rows if row.row <= wide.row and names_text(row, options)]:
         return max(named, key=lambda row: (names_text(row, options, True), row.width > 1))
-    after_gap = dropwhile(lambda row: row.width or row.row < wide.row, head)
-    below = next((row for row in after_gap if row.width), wide)
-    return below if names_text(below, options) else wide
+    # A title can be as wide as a narrow table. But then the header must leave no doubt.
+    below = next((r for r in rows if r.row > wide.row and not _DETAIL.search(r.cells[0])), wide)
+    is_set_off = any(not row.width for row in head if wide.row < row.row < below.row)
+    is_certain = _DETAIL.search(wide.cells[0]) or names_labels(below.cells)
+    is_likely = is_set_off or options.text_column or options.trained_columns
+    return (
+        below if (is_certain or is_likely) and names_text(below, options, not is_certain) else wide
+    )
 
 
 def names_text(row: TableRow, options: Options, exact: bool = False) -> bool:

@@ -88,6 +88,39 @@ def test_entity_layouts_and_schemes(write, nlp, layout, tags):
     assert [(span.text, span.label_) for span in doc.ents] == expected * 2
 
 
+ENTITY_FILES = {
+    "nested after": "1\tAnn\tB-PER\tB-LOC\n2\tLee\tI-PER\tO\n3\tsings\tO\tO\n",
+    "notes after": "1\tAnn\tB-PER\tO\t-\n2\tLee\tI-PER\tO\t-\n3\tsings\tO\tB-ORG\t-\n",
+    "chunks before": "Ann NNP B-NP B-PER\nLee NNP I-NP I-PER\nsings VBZ B-VP O\n",
+    "no chunks before": "Ann NNP O B-PER\nLee NNP O I-PER\nsings VBZ O O\n",
+    "on both sides": "Ann NE B-NC B-PER B-LOC\nLee NE I-NC I-PER O\nsings V B-VC O O\n",
+    "spaCy's": "Ann|NNP|B-PER Lee|NNP|I-PER sings|VBZ|O\n",
+    "spaCy's without tags": "Ann|B-PER Lee|I-PER sings|O\n",
+    "comment with tabs": "#\tsource\t[2020-01-01]\n1\tAnn\tB-PER\n2\tLee\tI-PER\n3\tsings\tO\n",
+}
+
+
+@pytest.mark.parametrize("name", ENTITY_FILES)
+def test_the_column_of_outer_entities_is_read(write, name):
+    [record] = read_records(write("a.iob", ENTITY_FILES[name]))
+    assert (record.text, record.entities) == ("Ann Lee sings", [(0, 7, "PER")])
+
+
+def test_a_sentence_without_outer_entities_has_none(write):
+    for text in ["1\tIt\tO\tB-ORG\n2\trains\tO\tO\n", "It PRP B-NP O\nrains VBZ B-VP O\n"]:
+        assert next(read_records(write("a.iob", text))).entities == []
+
+
+def test_a_mark_ends_a_sentence_without_an_empty_line(write):
+    path = write("a.iob", "-DOCSTART- O\nAnn B-PER\nsings O\n-DOCSTART- O\nRome B-LOC\n")
+    assert texts(path) == ["Ann sings", "Rome"]
+
+
+def test_a_line_break_outranks_the_text_comment(write):
+    rows = row(1, "A") + row(2, ",") + row(3, "b", misc=r"SpacesAfter=\n") + row(4, "c")
+    assert texts(write("a.conllu", "# text = A,  b c\n" + rows)) == ["A,  b\nc"]
+
+
 def test_an_entity_inside_a_token_is_unknown_not_outside(write, nlp):
     [doc] = read_docs(nlp, write("a.iob", "# text = in Romeish\nin O\nRome B-LOC\nish O\n"))
     assert [(token.text, token.ent_iob_) for token in doc] == [("in", "O"), ("Romeish", "")]

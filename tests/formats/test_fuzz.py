@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from spacy_maxent.formats import FormatError, make_docs, read_records
+from spacy_maxent.formats import Account, FormatError, make_docs, read_records
 
 SAMPLES = {
     "conllu": (
@@ -17,8 +17,13 @@ SAMPLES = {
     "csv": 'Title\nid,text,labels\n1,"a, ""b""\nc",x|y\n2,é,z\n',
     "tsv": 'text\tlabel\n"a\nb"\tx\nc\ty\n',
     "jsonl": '{"text": "A b", "label": 1, "sents": [[0, 1], "b"]}\n{"text": "é", "cats": {"a": 1}}',
+    "json": '[{"text": "A 😊 b", "spans": [[2, 3, "X"]]},\n{"text": "c", "label": [[0, 1, "Y"]]}]',
+    "ndjson": (
+        '{"data": {"text": "A b"}, "annotations": [{"result": [{"value": {"choices": ["x"]}}, '
+        '{"value": {"start": 0, "end": 1, "labels": ["X"]}}]}]}'
+    ),
     "fasttext": "__label__a b c\nd __label__e\n",
-    "tokens": "a  b\n\n好 c\n",
+    "tok": "a  b\n\n好 c\n",
 }
 NOISE = [
     *[bytes([byte]) for byte in b' \t\n\r\0\x1c\xff"#,-.0129=[\\]_{|}'],
@@ -35,12 +40,12 @@ def damaged(data, rng):
 
 
 @pytest.mark.parametrize("format", SAMPLES)
-def test_damaged_files(tmp_path, nlp, format, rounds=600):
-    rng, path, accepted = random.Random(0), tmp_path / "file", 0
+def test_damaged_files(tmp_path, nlp, format, rounds=400):
+    rng, path, accepted = random.Random(0), tmp_path / f"file.{format}", 0
     for _ in range(rounds):
         path.write_bytes(damaged(SAMPLES[format].encode(), rng))
         try:
-            records = list(read_records(path, format=format))
+            records = list(read_records(path, Account()))
         except FormatError as error:
             assert error.path == str(path) and error.line
             continue

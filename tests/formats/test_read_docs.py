@@ -3,11 +3,19 @@ import json
 import sys
 
 import pytest
+import spacy
 from spacy.tokens import Doc, DocBin
 from spacy.util import registry
 
 from spacy_maxent.features.boundaries import mark_sentence_starts
-from spacy_maxent.formats import FormatError, make_docs, read_docs, read_records
+from spacy_maxent.formats import (
+    Account,
+    FormatError,
+    list_files,
+    make_docs,
+    read_docs,
+    read_records,
+)
 
 
 def jsonl(*rows):
@@ -136,6 +144,52 @@ def test_stray_files_are_named_and_not_read(write, tmp_path, stray):
     with pytest.warns(UserWarning, match=f"Skipped 1 file .*{stray[-8:]}\\.$"):
         records = read_records(tmp_path)
     assert [(r.text, r.labels) for r in records] == [("a/1.txt", ["a"]), ("b/2.txt", ["b"])]
+
+
+def files_of(folder, **options):
+    account = Account()
+    sources = list_files(folder, account, with_labels=False, **options)
+    skipped = {reason: count for reason, (count, _) in account.skipped_files.items()}
+    return [source.path.removeprefix(f"{folder}/") for source in sources], skipped
+
+
+def test_a_table_among_documents_drops_no_readme(write, tmp_path):
+    names = ["README.md", "setup/README.md", "usage/README.md", "usage/prices.csv"]
+    for name in [*names, "logo.png", ".DS_Store", "Makefile"]:
+        write(name, "text")
+    skipped = {"hidden, backup, system or pipeline": 1, "media": 1, "unknown format": 1}
+    assert files_of(tmp_path) == (names, skipped)
+
+
+def test_a_given_format_reads_unknown_suffixes(write, tmp_path):
+    for name in ["a.txt", "b.rst", "c.adoc", "d.csv", "e.docx"]:
+        write(name, "Words.")
+    write("f.bin", "ab\0\0\1")
+    skipped = {"not text": 2, "another format": 1}
+    assert files_of(tmp_path, format="text") == (["a.txt", "b.rst", "c.adoc"], skipped)
+
+
+def test_several_inputs_are_each_read_once(write, tmp_path):
+    first, second = write("a.csv", "text\na\n"), write("b.jsonl", jsonl({"text": "b"}))
+    assert [record.text for record in read_records([second, first, tmp_path])] == ["b", "a"]
+
+
+def test_annotations_follow_a_tokenizer_that_collapses_whitespace(write):
+    nlp = spacy.blank("en")
+    nlp.tokenizer = lambda text: Doc(nlp.vocab, text.split())
+    sents = ["It rains.", "We stay in Rome", "You go out."]
+    row = {"text": "It rains.\n\n\n\nWe stay in Rome You go out.", "sents": sents}
+    path = write("a.jsonl", jsonl(row | {"spans": [[24, 28, "LOC"]]}))
+    [doc] = read_docs(nlp, path)
+    assert ([s.text for s in doc.sents], doc.ents[0].text) == (sents, "Rome")
+    nlp.tokenizer = lambda text: Doc(nlp.vocab, text.replace(".", "").split())
+    with pytest.raises(FormatError, match="line 1: the tokenizer alters the text"):
+        list(read_docs(nlp, path))
+
+
+def test_tokenized_lines_are_cut_at_ascii_whitespace_only(write, nlp):
+    [doc] = read_docs(nlp, write("a.tok", "10\u00a0km\taway\n"))
+    assert [token.text for token in doc] == ["10\u00a0km", "away"]
 
 
 def test_parts_of_a_data_set_are_not_labels(write, tmp_path):

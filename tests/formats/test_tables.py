@@ -4,7 +4,13 @@ import random
 
 import pytest
 
-from spacy_maxent.formats import FormatError, collect_labels, read_records
+from spacy_maxent.formats import (
+    Account,
+    FormatError,
+    collect_labels,
+    describe_reading,
+    read_records,
+)
 
 ROWS = [('My café card; "lost", I think', "NA"), ("Two\nlines", "007"), ("question", "topic")]
 
@@ -29,6 +35,9 @@ SAVED = {
     "other headers": table([(" Ticket_Description ", "CATEGORY"), *ROWS]),
     "empty rows": table([(), ("text", "label"), ("", ""), *ROWS, (), (" ", "")]),
     "title": 'Customer feedback\n"Q3" export, by hand\n\n' + CLEAN,
+    "title as wide as the table": "Tickets, March\n" + CLEAN,
+    "details": "Exported:,1 May\nBy:,Support\n" + CLEAN,
+    "joined exports with marks": CLEAN.replace("question", "\ufefftext,label\nquestion"),
     "padded title": "Message,\n,\n" + CLEAN,
     "separator hint": "sep=;\n" + table([("text", "label"), *ROWS], delimiter=";"),
     "empty columns": table([("", *row, "", "") for row in [("text", "label"), *ROWS]]),
@@ -111,6 +120,76 @@ def test_faults_are_named(write, text, message):
 def test_bad_options(write, option, value):
     with pytest.raises(ValueError, match=f"Set `{option}`"):
         read_records(write("a.csv", CLEAN), **{option: value})
+
+
+def account_of(path, **options):
+    account = Account()
+    texts = [record.text for record in read_records(path, account, **options)]
+    return texts, "\n".join(describe_reading(account.summary()))
+
+
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_a_data_row_is_never_the_header(write, gap):
+    rows = f"Lovely kettle,5\nThe lid broke,1\n{gap}question,type\nWorks well,4\n"
+    for name in ("text", "Ticket description"):
+        texts, told = account_of(write("a.csv", f"{name},stars\n{rows}"))
+        assert texts == ["Lovely kettle", "The lid broke", "question", "Works well"]
+        assert f"header in line 1; text from {name!r}" in told
+    with pytest.raises(FormatError, match="line 1: no header names a text column"):
+        read(write("a.csv", f"remark,stars\n{rows}"))
+
+
+def test_a_doubtful_header_is_pointed_out(write):
+    path = write("a.csv", "Great message,praise\nWhere is my parcel,delivery\n")
+    assert "--no-header" in account_of(path)[1]
+    assert len(account_of(path, header=False, text_column="1")[0]) == 2
+
+
+def test_skipped_rows_are_counted(write):
+    texts, told = account_of(write("a.csv", "March\n\nid,text\n1,a\n,\nid,text\n2,b\n"))
+    assert texts == ["a", "b"]
+    assert told.splitlines()[1:] == [
+        "Skipped 1 row above the header.",
+        "Skipped 2 rows with no content.",
+        "Skipped 1 row repeating the header.",
+    ]
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_a_table_of_one_column_keeps_every_row(write, delimiter):
+    texts = ["Late, again", "text", "Why; how?", "Fine"]
+    path = write("a.csv", table([[text] for text in ["text", *texts]], delimiter=delimiter))
+    assert account_of(path)[0] == texts
+
+
+def test_places_are_rows_as_a_spreadsheet_shows_them(write):
+    path = write("a.csv", 'sep=;\nid;text\n1;"a\n\nb"\n\n2;c\n')
+    assert [r.place for r in read_records(path)] == [
+        f"{path}, row 2, line 3",
+        f"{path}, row 4, line 7",
+    ]
+
+
+@pytest.mark.parametrize(
+    "name, text", [("a.csv", "heading,body\nx,y"), ("a.jsonl", '{"body": "y"}')]
+)
+def test_a_missing_trained_column_is_an_error(write, name, text):
+    trained = {"trained_columns": ["subject", "body"]}
+    with pytest.raises(FormatError, match="trained on 'subject', 'body', but .* `text_column`"):
+        read(write(name, text), **trained)
+    assert read(write(name, text), text_column="body", **trained) == [("y",)]
+
+
+def test_trained_label_columns_are_used_where_a_file_has_them(write):
+    trained = {"trained_label_columns": ["Sent to"]}
+    assert read(write("a.csv", "text,type,sent_to\nx,a,b"), **trained) == [("x", "b")]
+    assert read(write("a.csv", "text,type\nx,a"), **trained) == [("x", "a")]
+
+
+def test_a_named_column_may_have_a_label_for_each_row(write):
+    path = write("a.csv", "text,label\n" + "".join(f"a,{n}\n" for n in range(50)))
+    with pytest.warns(UserWarning, match="a label of its own"):
+        assert len(collect_labels(read_records(path), named=True)) == 50
 
 
 def test_a_txt_file_is_a_table_if_a_column_is_named(write):

@@ -1,5 +1,6 @@
 import gzip
 import hashlib
+import json
 
 import pytest
 import spacy
@@ -7,8 +8,10 @@ from components import rows
 from shared_data import ROOT
 from spacy.tokens import DocBin
 
+from spacy_maxent.cli import main
 from spacy_maxent.formats import read_records
 from spacy_maxent.workflows import convert
+from spacy_maxent.workflows.converting import read_whole
 
 DEV = ROOT / "corpus" / "dev.jsonl"
 
@@ -37,6 +40,51 @@ def test_the_checksum_is_of_the_uncompressed_file(tmp_path):
     assert not (tmp_path / "out.jsonl").exists()
     md5 = hashlib.md5(DEV.read_bytes()).hexdigest()
     assert convert(tmp_path / "dev.jsonl.gz", tmp_path / "out.jsonl", md5=md5)["sentences"] == 201
+
+
+@pytest.mark.parametrize("column", ["label", "labels"])
+def test_a_blank_label_alone_is_an_error(tmp_path, column):
+    (path := tmp_path / "a.csv").write_text(f"text,{column}\na,x\nb,\nc,y\n")
+    with pytest.raises(ValueError, match="row 3, line 3: this text has no label.*`multilabel`"):
+        read_whole(read_records(path))
+    records, _ = read_whole(read_records(path), multilabel=True)
+    assert [record.labels for record in records] == [["x"], [], ["y"]]
+
+
+def test_a_blank_label_beside_several_means_none(tmp_path):
+    (path := tmp_path / "a.csv").write_text("text,labels\na,\nb,x|y\n")
+    assert [record.labels for record in read_whole(read_records(path))[0]] == [[], ["x", "y"]]
+    (other := tmp_path / "b.csv").write_text("text\nc\n")
+    with pytest.raises(ValueError, match=r"b\.csv, row 2, line 2: this text has no label"):
+        read_whole(read_records([path, other]))
+
+
+def test_entities_survive_jsonl(tmp_path):
+    (tmp_path / "a.iob").write_text("😊 O\nAnn B-PER\nsings O\n")
+    convert(tmp_path / "a.iob", tmp_path / "a.jsonl")
+    assert [r.entities for r in read_records(tmp_path / "a.jsonl")] == [[(2, 5, "PER")]]
+
+
+def test_the_command_tells_what_it_read_and_set_aside(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.csv").write_text("May\ntext,label\na,x\nb,\n")
+    (tmp_path / "b.jsonl").write_text('{"body": "c", "label": "y"}\noops\n')
+    command = ["convert", "a.csv", "out.jsonl", "--input", "a.csv", "b.jsonl"]
+    assert main(command) == 1 and "--bad-rows" in capsys.readouterr().err
+    assert main([*command, "--bad-rows", "b.jsonl"]) == 1
+    assert main([*command, "--bad-rows", "bad.jsonl"]) == 0
+    assert capsys.readouterr().out.splitlines()[:5] == [
+        "Read a.csv (csv; header in line 2; text from 'text'; label from 'label').",
+        "Read b.jsonl (jsonl; text from 'body'; label from 'label').",
+        "Skipped 1 row above the header.",
+        "Set aside 2 bad rows in bad.jsonl.",
+        "Wrote 2 texts to out.jsonl.",
+    ]
+    bad = map(json.loads, (tmp_path / "bad.jsonl").read_text().splitlines())
+    assert [(row["path"], row["line"], row["content"]) for row in bad] == [
+        ("b.jsonl", 2, "oops"),
+        ("a.csv", 4, {"text": "b", "label": ""}),
+    ]
 
 
 def test_the_input_is_never_replaced(tmp_path):
