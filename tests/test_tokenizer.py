@@ -9,10 +9,10 @@ import pytest
 import spacy
 from shared_data import DATA, ROOT, needs_data
 from spacy.tokenizer import Tokenizer
-from spacy_maxent.tokenizer.shortcuts import infix_finder, suffix_finder
 
 from spacy_maxent.formats import read_records
 from spacy_maxent.tokenizer import CachingTokenizer, caching
+from spacy_maxent.tokens.patterns import infix_finder, suffix_finder
 
 CONFIG = {"nlp": {"tokenizer": {"@tokenizers": "spacy_maxent.Tokenizer.v1"}}}
 WORDS = """a The über Straße мир 你好 I US 5 10 3.5 km m/s °C $ € % + - -- – — . .. ... … , ; :
@@ -172,3 +172,24 @@ def test_other_kinds_of_tokenizer_are_handed_over(tmp_path):
     nlp, stock = spacy.load(tmp_path), spacy.blank("zh")
     assert type(nlp.tokenizer) is type(stock.tokenizer)
     assert_same(nlp, stock, ["你好，世界。"])
+
+
+def test_long_chunks_get_spacys_tokens_and_norms():
+    stock = spacy.blank("en").tokenizer
+    texts = [f"So {text} {'=' * 210}{text}" for text in random_texts(stock, 25)]
+    assert_same(fast(), stock, [*texts, f"I can't {'(' * 150}won't{'!' * 99} a:) )"])
+
+
+def test_a_run_of_symbols_is_searched_a_bounded_number_of_times():
+    tokenizer, seen = fast().tokenizer, []
+    search = tokenizer.suffix_search
+    tokenizer.suffix_search = lambda text: seen.append(len(text)) or search(text)
+    assert len(tokenizer("=" * 20_000)) == 20_000
+    assert sum(seen) < 5 * 20_000
+
+
+def test_long_japanese_text(tmp_path):
+    pytest.importorskip("sudachipy")
+    fast("ja").to_disk(tmp_path)
+    text = "猫が庭で寝ている。" * 2500
+    assert pickle.loads(pickle.dumps(spacy.load(tmp_path).tokenizer))(text).text == text

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
 
 import catalogue
+lazy from spacy.lang.lex_attrs import word_shape
 
 # The columns of a Doc that an attribute can read. All but ORTH and NORM need an earlier component.
 SOURCES = ("ORTH", "NORM", "LEMMA", "POS", "TAG", "MORPH", "DEP", "ENT_TYPE")
@@ -52,7 +54,18 @@ def get_attribute(name: str) -> Attribute:
     return found if isinstance(found, Attribute) else Attribute(name, found)
 
 
+@cache
 def _built_in() -> dict[str, Attribute]:
-    from .word_forms import BUILT_IN
+    """Saved models hold these attributes' values, so none may ever change."""
+    attributes = [
+        *(Attribute(source.lower(), source=source) for source in SOURCES),
+        Attribute("lower", str.lower),
+        Attribute("shape", word_shape),
+        *(Attribute(f"prefix{n}", partial(_affix, slice(n))) for n in range(1, 7)),
+        *(Attribute(f"suffix{n}", partial(_affix, slice(-n, None))) for n in range(1, 7)),
+    ]
+    return {attribute.name: attribute for attribute in attributes}
 
-    return BUILT_IN
+
+def _affix(part: slice, text: str) -> str:
+    return text.lower()[part]

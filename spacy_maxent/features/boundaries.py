@@ -1,10 +1,59 @@
-"""Sentence boundaries given as character offsets, placed on a Doc's own tokens."""
+"""Sentence boundaries that come from no model: given as offsets, or guessed by a simple rule."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from spacy.attrs import IDX, IS_SPACE, LENGTH, SENT_START
+from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc
+
+from ..tokens import TokenBatch, TypeColumn
+from ..tokens.batch import Words
+from .line_breaks import count_line_breaks
+
+_FINAL_MARKS = frozenset(Sentencizer.default_punct_chars)
+_CLOSING_MARKS = "\"')]»”’」』）"
+_FINAL, _CLOSING, _LOWER, _BLANK_LINE = range(4)
+
+
+class SentenceGuesser:
+    """Where SENT_START is unset, a sentence ends at a blank line, or at a final mark.
+
+    So a model that was trained on sentences also works with no sentencizer before it.
+    """
+
+    def __init__(self, count_breaks: Callable[[str], int] = count_line_breaks) -> None:
+        self._measures = TypeColumn(partial(_measure, count_breaks))
+
+    def sentences(self, batch: TokenBatch) -> Words:
+        """The words of a batch, bounded by sentences in place of texts."""
+        positions, text_bounds = batch.words
+        marks = batch.sent_starts
+        opens = np.zeros(len(positions) + 1, bool)
+        if not marks.all():
+            measures = self._measures.values(batch.types, batch.ids).take(batch.ids, axis=0)
+            kinds = measures.take(positions, axis=0)
+            ends = kinds[:, _FINAL].copy()
+            ends[1:] |= kinds[:-1, _FINAL] & kinds[1:, _CLOSING]
+            opens[1:-1] = ends[:-1] & ~ends[1:] & ~kinds[1:, _LOWER]
+            opens[positions.searchsorted(measures[:, _BLANK_LINE].nonzero()[0])] = True
+            opens[:-1] &= marks[positions] == 0
+        opens[text_bounds] = opens[positions.searchsorted((marks == 1).nonzero()[0])] = True
+        return Words(positions, opens.nonzero()[0])
+
+
+def _measure(count_breaks: Callable[[str], int], texts: list[str]) -> np.ndarray:
+    rows = [
+        (
+            _FINAL_MARKS.issuperset(text),
+            not text.strip(_CLOSING_MARKS),
+            text[:1].islower(),
+            not text.isalpha() and count_breaks(text) > 1,
+        )
+        for text in texts
+    ]
+    return np.array(rows, bool).reshape(-1, _BLANK_LINE + 1)
 
 
 def mark_sentence_starts(doc: Doc, char_offsets: Sequence[int] | np.ndarray) -> Doc:

@@ -1,6 +1,7 @@
 """The template engine: tokens in, feature ids out, alike in training and in prediction."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import partial
@@ -159,6 +160,20 @@ class FeatureSpace:
             f"{self.slots[slot]}={self.slot_values[slot].name(value)}"
             for slot, value in zip(self.index.templates[template], values, strict=False)
         )
+
+    def reveals(self, private: Collection[str], public: Collection[str]) -> np.ndarray:
+        """A mask of the features that hold a value which only one of the `private` words has."""
+        features = self.index.features
+        slots = self.index.joined[features[:, 0]]  # (features, width)
+        mask = np.zeros(len(features), bool)
+        for name, values in self.values.items() if private else ():
+            function = self._attribute(Part(name)).function
+            pairs = {(function(word), word.lower()) for word in private}
+            telling = {value for value, n in Counter(value for value, _ in pairs).items() if n == 1}
+            telling = telling.difference(map(function, public)).intersection(values.ids)
+            own = np.array([item is values for item in self.slot_values])[slots]
+            mask |= (own & np.isin(features[:, 1:], [values.ids[v] for v in telling])).any(axis=1)
+        return mask
 
     def keep(self, features: np.ndarray) -> FeatureSpace:
         """A fixed space of these features (ids or a mask), numbered anew in that order."""

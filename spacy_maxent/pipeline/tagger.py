@@ -1,54 +1,29 @@
 """The `maxent_tagger` component."""
 
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from spacy.attrs import POS, TAG
 from spacy.language import Language
-from spacy.parts_of_speech import IDS as PARTS_OF_SPEECH
-from spacy.strings import get_string_id
 from spacy.tokens import Doc, Token
 from spacy.training import Example
 
 from .. import storage
-from ..sequences.model import LabelExplanation, Labeller
+from ..sequences.columns import add_strings, labels_in, write_columns
+from ..sequences.model import LabelExplanation
 from ..sequences.presets import TAGGER
-from ..sequences.training import train
-from ..sequences.viterbi import Limits
-from ..sequences.words import Batch, read_batch
+from ..sequences.tags import KEPT, TaggerModel, Tags, read_path, tags_of
 from ..settings import check_bool, check_choice
-from .component import NoLabelsError
-from .labelling import (
-    LabellingComponent,
-    add_strings,
-    label_strings,
-    positions_in,
-    read_columns,
-    string_ids,
-    write_columns,
-)
+from ..tokens import TokenBatch
+from ..tokens.batch import read_columns
+from .component import NoLabelsError, Setting
+from .labelling import LabellingComponent
+from .upstream import Upstream
+lazy from ..sequences.training import train
 
 _COLUMNS = {"tag": int(TAG), "pos": int(POS)}
-# What spaCy's own pipelines give whitespace.
-_WHITESPACE = {"tag": "_SP", "pos": "SPACE"}
-
-
-class TaggerModel:
-    """A labeller for each column that training had: "tag", "pos" or both."""
-
-    def __init__(self, labellers: dict[str, Labeller]) -> None:
-        self.labellers = labellers
-        self.ids = {name: string_ids(item.labels) for name, item in labellers.items()}
-        self.report = next(iter(labellers.values())).report
-        # A mask for each preset tag, then one that allows all. Any tag may follow any other.
-        self.rules = {}
-        for name, ids in self.ids.items():
-            follows = np.ones((len(ids) + 1, len(ids)), bool)
-            self.rules[name] = follows, np.vstack([np.eye(len(ids), dtype=bool), follows[0]])
-
-    def to_state(self) -> storage.State:
-        return {name: labeller.to_state() for name, labeller in self.labellers.items()}
 
 
 class MaxentTagger(LabellingComponent):
@@ -56,10 +31,13 @@ class MaxentTagger(LabellingComponent):
 
     factory = "maxent_tagger"
     presets = TAGGER
+    own_columns = ("TAG", "POS")
+    overwrite: Any = Setting(check_bool)
 
     def __init__(self, nlp: Language, name: str, *, overwrite: bool, **settings: Any) -> None:
         super().__init__(nlp, name, **settings)
-        self.overwrite = check_bool("overwrite", overwrite)
+        self.overwrite = overwrite
+        self._has_tagged = False
 
     @property
     def columns(self) -> dict[str, tuple[str, ...]]:
@@ -72,64 +50,61 @@ class MaxentTagger(LabellingComponent):
         """The tags, or the parts of speech if there are no tags."""
         return next(iter(self.columns.values()), ())
 
-    def annotate(self, docs: list[Doc]) -> None:
-        model = self.fitted_model()
-        columns = [_COLUMNS[name] for name in model.labellers]
-        values = read_columns(docs, columns)
-        if self.overwrite:
-            values[:] = 0
-        for preset, (name, labeller) in zip(values.T, model.labellers.items(), strict=True):
-            batch, ids = read_batch(labeller.space, docs), model.ids[name]
-            choices = np.full(len(batch.opens), len(ids))
-            if preset.any():
-                choices = positions_in(ids, preset[batch.words.tokens]) % (len(ids) + 1)
-            predicted = np.full(len(preset), get_string_id(_WHITESPACE[name]), np.uint64)
-            follows, masks = model.rules[name]
-            path = labeller.decode(batch, Limits(follows, masks, choices))
-            predicted[batch.words.tokens] = ids[path]
-            np.copyto(preset, predicted, where=preset == 0)
-            if name == "tag":
-                add_strings(docs, [*labeller.labels, _WHITESPACE[name]])
+    def apply(self, batch: TokenBatch) -> dict[str, np.ndarray]:
+        result = self.fitted_model().tag(batch, self.overwrite)
+        if not self._has_tagged and len(batch.words.tokens):
+            self._has_tagged = True
+            if all((labels[batch.words.tokens] == KEPT).all() for labels in result.values()):
+                warnings.warn(
+                    f"'{self.name}' changes nothing, as the tokenizer or an earlier component has "
+                    "tagged every word. To replace those tags, set `overwrite` to true.",
+                    stacklevel=2,
+                )
+        return result
+
+    def set_annotations(
+        self, docs: list[Doc], batch: TokenBatch, result: dict[str, np.ndarray]
+    ) -> None:
+        strings, columns = self.fitted_model().strings, [_COLUMNS[name] for name in result]
+        values = np.column_stack([strings[name].hashes[labels] for name, labels in result.items()])
+        if (kept := np.column_stack(list(result.values())) == KEPT).any():
+            values[kept] = read_columns(docs, columns)[0][kept]
+        if "tag" in strings:
+            add_strings(docs, strings["tag"].labels)
         write_columns(docs, columns, values)
+
+    def answers(self, batch: TokenBatch, result: dict[str, np.ndarray]) -> list[Tags]:
+        return tags_of(batch)
 
     def explain(self, token: Token, column: str | None = None) -> LabelExplanation:
         """Why `token` has its "tag" or its "pos". The default is the first of `columns`."""
         model = self.fitted_model()
         name = check_choice("column", column or next(iter(model.labellers)), model.labellers)
-        return self.explain_word(
-            model.labellers[name],
-            token,
-            lambda doc, batch: _read_labels([doc], batch, name, model.ids[name]),
-        )
+        return self.explain_word(model.labellers[name], token, lambda read: model.path(read, name))
 
     def fit(self, docs: Iterable[Doc]) -> MaxentTagger:
         """Train on Docs with tags, parts of speech or both. Words with neither teach nothing."""
-        seen, gold, batch = self.training_data(docs)
-        labellers = {}
-        for name, column in _COLUMNS.items():
-            if labels := label_strings(gold, column):
-                path = _read_labels(gold, batch, name, string_ids(labels))
-                labellers[name] = train(self.recipe, seen, batch, labels, path)
+        sentences, gold = self.training_data(docs)
+        labellers = {
+            name: train(self.recipe, sentences, labels, read_path(gold, name, labels))
+            for name in _COLUMNS
+            if (labels := labels_in(gold, name.upper()))
+        }
         if not labellers:
             raise NoLabelsError(
                 f"'{self.name}' found no tags. Give it Docs with `token.tag_` or `token.pos_` set."
             )
-        self.model = TaggerModel(labellers)
+        # An earlier component's tags could not be told from the tokenizer's.
+        others = {*Upstream(self, self.own_columns).components} - {*Upstream(self, ()).components}
+        sample = self.nlp.make_doc(gold.types.strings[gold.ids[gold.words.tokens[0]]])
+        is_preset = sample.has_annotation("TAG") or sample.has_annotation("POS")
+        self.model = TaggerModel(labellers, replaces_presets=is_preset and not others)
         return self
 
     def copy_labels(self, example: Example, doc: Doc) -> None:
-        add_strings([doc], label_strings([example.reference], TAG))
+        add_strings([doc], [token.tag_ for token in example.reference])
         aligned = [[key or 0 for key in example.get_aligned(column)] for column in (TAG, POS)]
         write_columns([doc], [TAG, POS], np.array(aligned, np.uint64).T)
 
     def restore(self, state: storage.State) -> TaggerModel:
-        storage.require(state and set(state) <= set(_COLUMNS), "it has no tags")
-        labellers = {name: Labeller.from_state(state[name]) for name in _COLUMNS if name in state}
-        if "pos" in labellers:
-            is_known = set(labellers["pos"].labels) <= set(PARTS_OF_SPEECH)
-            storage.require(is_known, "a part of speech is unknown")
-        return TaggerModel(labellers)
-
-
-def _read_labels(docs: list[Doc], batch: Batch, name: str, ids: np.ndarray) -> np.ndarray:
-    return positions_in(ids, read_columns(docs, [_COLUMNS[name]])[batch.words.tokens, 0])
+        return TaggerModel.from_state(state)

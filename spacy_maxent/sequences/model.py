@@ -1,16 +1,26 @@
 """The sequence labeller: p(label | previous label, words), and the likeliest path under it."""
 
 from dataclasses import dataclass
-from typing import Any
+from operator import methodcaller
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..features.boundaries import SentenceGuesser
 from ..features.lexicon import FIRST_VALUE
 from ..features.space import FeatureSpace
-from ..loglinear import LinearModel, Pairs, SparseDesign
+from ..loglinear import LinearModel, Pairs
+from ..loglinear.prediction import (
+    add_binary_features,
+    feature_weights,
+    probabilities,
+    strongest_first,
+)
 from ..storage import State, checked_array, checked_strings, require
+from ..tokens import TokenBatch
+from ..tokens.batch import Words
 from .viterbi import Limits, Transitions, best_path
-from .words import ANY_LABEL, PREVIOUS, Batch, Tables, sequence_context
+from .words import ANY_LABEL, PREVIOUS, Tables, sequence_context
 lazy from ..report import explanation_html
 
 MAX_LABELS = 2000
@@ -19,6 +29,21 @@ MISSING = -1
 # Scores that are decoded at once, so that a long Doc needs little memory.
 _CHUNK_SCORES = 2**17
 _WEIGHTS = (-1e6, 1e6)
+
+
+class Sentences(NamedTuple):
+    """What a labeller reads."""
+
+    batch: TokenBatch
+    words: Words  # bounded by sentences, so that templates see nothing beyond them
+    opens: np.ndarray  # bool (words): the first of each sentence
+
+    @classmethod
+    def of(cls, batch: TokenBatch, guesser: SentenceGuesser) -> Sentences:
+        words = guesser.sentences(batch)
+        opens = np.zeros(len(words.tokens), bool)
+        opens[words.bounds[:-1]] = True
+        return cls(batch, words, opens)
 
 
 @dataclass(frozen=True)
@@ -55,51 +80,58 @@ class Labeller:
         keys: np.ndarray,
         linear: LinearModel,
         report: dict[str, Any],
+        any_line_break: bool = True,
     ) -> None:
         self.labels, self.tables, self.space = labels, tables, space
         self.keys, self.linear, self.report = keys, linear, report
+        # Models of format version 1 took only line feeds for line breaks.
+        self.any_line_break = any_line_break
+        self.guesser = SentenceGuesser(*[methodcaller("count", "\n")] * (not any_line_break))
         self.chained = chained_templates(space)
         self.transitions = Transitions.of(linear, keys)
 
-    def decode(self, batch: Batch, limits: Limits) -> np.ndarray:
+    def decode(self, sentences: Sentences, limits: Limits) -> np.ndarray:
         """The label of each word, on the likeliest path through its sentence."""
-        bounds, n_words = batch.words.bounds, len(batch.opens)
+        bounds, n_words = sentences.words.bounds, len(sentences.opens)
         path = np.empty(n_words, np.int64)
         size, stop = _CHUNK_SCORES // len(self.labels), 0
         while (start := stop) < n_words:
             stop = n_words if start + size >= n_words else bounds[bounds.searchsorted(start + size)]
-            ids = feature_ids(self.space, batch, np.arange(start, stop))
+            words = None if stop - start == n_words else np.arange(start, stop, dtype=np.int32)
+            ids = feature_ids(self.space, sentences, words)
             path[start:stop] = best_path(
                 self._scores(ids),
                 ids[:, self.chained],
-                batch.opens[start:stop],
+                sentences.opens[start:stop],
                 self.transitions,
                 Limits(limits.follows, limits.masks, limits.choices[start:stop]),
             )
         return path
 
-    def explain(self, batch: Batch, path: np.ndarray, word: int, text: str) -> LabelExplanation:
-        label, previous = path[word], previous_labels(path, batch.opens, len(self.labels))[word]
-        ids = feature_ids(self.space, batch, np.array([word]))[0]
+    def explain(
+        self, sentences: Sentences, path: np.ndarray, word: int, text: str
+    ) -> LabelExplanation:
+        label, previous = path[word], previous_labels(path, sentences.opens, len(self.labels))[word]
+        ids = feature_ids(self.space, sentences, np.array([word], np.int32))[0]
         keys = transition_keys(ids[None, self.chained], previous[None], len(self.labels))[0]
         found = np.flatnonzero(np.isin(self.keys, keys))
         plain = ids[~self.chained & (ids >= 0)]
         rows = np.concatenate([plain, len(self.space) + found])
         features = np.concatenate([plain, self.keys[found] // (len(self.labels) + 1)])
-        pairs, weights = self.linear.pairs, self.linear.weights
-        terms = np.vstack(
-            [self.linear.intercepts, *(pairs.part(row, row + 1).to_dense(weights) for row in rows)],
-            dtype=np.float64,
-        )
-        scores = terms.sum(axis=0)
-        rival = np.where(np.arange(len(scores)) == label, -np.inf, scores).argmax()
+        pairs, intercepts = self.linear.pairs, self.linear.intercepts
+        scores = self._scores(rows[None].astype(np.int32))
+        rival = np.where(np.arange(len(intercepts)) == label, -np.inf, scores[0]).argmax()
+        mix = np.zeros(len(intercepts))
+        mix[label] += 1
+        mix[rival] -= 1
+        weights = feature_weights(pairs.starts, pairs.labels, self.linear.weights, rows, mix)
         before = [*self.labels, "<edge>", "<unknown>"][previous]
         names = ["intercept", *(self.space.name(i).replace(ANY_LABEL, before) for i in features)]
-        named = zip(names, (terms[:, label] - terms[:, rival]).tolist(), strict=True)
-        probability = float(np.exp(scores[label] - np.logaddexp.reduce(scores)))
-        ranked = sorted((term for term in named if term[1]), key=lambda term: -abs(term[1]))
+        named = zip(names, [float(intercepts @ mix), *weights.tolist()], strict=True)
+        probability = float(probabilities(scores)[0, label])
+        terms = strongest_first(term for term in named if term[1])
         return LabelExplanation(
-            text, self.labels[label], probability, before, self.labels[rival], ranked
+            text, self.labels[label], probability, before, self.labels[rival], terms
         )
 
     def to_state(self) -> State:
@@ -117,6 +149,7 @@ class Labeller:
             "weights": self.linear.weights,
             "intercepts": self.linear.intercepts,
             "report": self.report,
+            "any_line_break": self.any_line_break,
         }
 
     @classmethod
@@ -147,10 +180,14 @@ class Labeller:
             checked_array(state, "intercepts", np.float32, (size,), _WEIGHTS),
         )
         require(isinstance(state["report"], dict), "it has no report")
-        return cls(labels, tables, space, keys, linear, state["report"])
+        return cls(
+            labels, tables, space, keys, linear, state["report"], bool(state.get("any_line_break"))
+        )
 
     def _scores(self, ids: np.ndarray) -> np.ndarray:
-        return self.linear.scores(SparseDesign.from_table(ids, self.linear.pairs.n_features))
+        pairs, scores = self.linear.pairs, self.linear.intercepts[None].repeat(len(ids), axis=0)
+        add_binary_features(pairs.starts, pairs.labels, self.linear.weights, ids, scores)
+        return scores
 
 
 def chained_templates(space: FeatureSpace) -> np.ndarray:
@@ -158,8 +195,8 @@ def chained_templates(space: FeatureSpace) -> np.ndarray:
     return np.array([PREVIOUS in template for template in space.parsed])
 
 
-def feature_ids(space: FeatureSpace, batch: Batch, words: np.ndarray) -> np.ndarray:
-    slots = space.slot_ids(batch.tokens, batch.words, words.astype(np.int32))
+def feature_ids(space: FeatureSpace, sentences: Sentences, words: np.ndarray | None) -> np.ndarray:
+    slots = space.slot_ids(sentences.batch, sentences.words, words)
     slots[:, 0] = FIRST_VALUE
     return space.feature_ids(slots)
 

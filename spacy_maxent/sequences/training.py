@@ -1,23 +1,23 @@
 """Fitting a labeller to words with gold labels."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from spacy.tokens import Doc
 
+from ..features.identifiers import private_words
 from ..features.space import FeatureSpace
 from ..loglinear import MulticlassEvents, SparseDesign, Trainer
 from .model import (
     MAX_LABELS,
     Labeller,
+    Sentences,
     chained_templates,
     feature_ids,
     previous_labels,
     transition_keys,
 )
-from .words import LEARNED, Batch, Tables, outline, read_batch, sequence_context, usual_values
+from .words import LEARNED, Tables, outline, sequence_context, usual_values
 
 # Training holds about 20 bytes for each.
 MAX_SCORES = 400_000_000
@@ -45,13 +45,12 @@ class Recipe:
 
 def train(
     recipe: Recipe,
-    docs: Sequence[Doc],
-    batch: Batch,
+    sentences: Sentences,
     labels: list[str],
     gold: np.ndarray,
     weights: np.ndarray | None = None,
 ) -> Labeller:
-    """`gold` has the label of each word of `batch`, or MISSING. `weights` has one per label."""
+    """`gold` has the label of each word of `sentences`, or MISSING. `weights` has one per label."""
     known = gold >= 0
     n_events, n_labels = np.count_nonzero(known), len(labels)
     if n_labels > MAX_LABELS or n_events * n_labels > MAX_SCORES:
@@ -61,12 +60,14 @@ def train(
         )
     tables = recipe.new_tables()
     space = recipe.new_space(tables)
-    ids = _held_out_features(space, tables, docs, batch, labels, gold)[known]
+    public, private = private_words(sentences.batch)
+    ids = _held_out_features(space, tables, sentences, private, labels, gold)[known]
     kept = np.bincount(ids.ravel(), minlength=len(space)) >= (1 if n_events < _PRUNE_FROM else 2)
+    kept &= ~space.reveals(private, public)
     space, ids = space.keep(kept), np.where(kept, kept.cumsum() - 1, -1).astype(np.int32)[ids]
 
     chained = chained_templates(space)
-    previous = previous_labels(gold, batch.opens, n_labels)[known]
+    previous = previous_labels(gold, sentences.opens, n_labels)[known]
     rows = transition_keys(ids[:, chained], previous, n_labels)
     keys, numbers = np.unique(rows[rows >= 0], return_inverse=True)
     rows[rows >= 0] = len(space) + numbers
@@ -83,8 +84,8 @@ def train(
 def _held_out_features(
     space: FeatureSpace,
     tables: Tables,
-    docs: Sequence[Doc],
-    batch: Batch,
+    sentences: Sentences,
+    private: set[str],
     labels: list[str],
     gold: np.ndarray,
 ) -> np.ndarray:
@@ -93,27 +94,27 @@ def _held_out_features(
     Each fold sees tables that were learned from the others. Or else a word's usual labels would
     always hold the right one, and the model would never meet an unknown word.
     """
-    texts, text_ids = _word_types(docs, batch)
+    batch, words = sentences.batch, sentences.words
+    strings = list(map(batch.types.strings.__getitem__, batch.ids[words.tokens].tolist()))
+    texts, text_ids = _numbered(strings, np.arange(len(strings)))
+    is_public = np.array([text not in private for text in texts], bool)[text_ids]
     lowers, lower_ids = _numbered([text.lower() for text in texts], text_ids)
     cases, case_ids = _numbered([outline(text)[:2] for text in texts], text_ids)
-    evidence = (labels, gold, gold >= 0), (cases, case_ids, ~batch.opens)
+    evidence = (labels, gold, gold >= 0), (cases, case_ids, ~sentences.opens)
 
-    def learn(words: np.ndarray) -> None:
+    def learn(chosen: np.ndarray) -> None:
         for name, (names, values, counts) in zip(LEARNED, evidence, strict=True):
-            used = words & counts
+            used = chosen & counts & is_public
             tables[name].clear()
             tables[name].update(usual_values(lowers, names, lower_ids[used], values[used]))
 
-    folds = _folds(text_ids, batch.words.bounds)
-    owners = batch.tokens.bounds.searchsorted(batch.words.tokens, "right") - 1
+    folds = _folds(text_ids, words.bounds)
     ids = np.empty((len(gold), len(space.templates)), np.int32)
     for fold in np.unique(folds):
         inside = folds == fold
         learn(~inside)
         space.forget_words()
-        chosen = np.unique(owners[inside])
-        part = read_batch(space, [docs[i] for i in chosen])
-        ids[inside] = feature_ids(space, part, np.flatnonzero(inside[np.isin(owners, chosen)]))
+        ids[inside] = feature_ids(space, sentences, np.flatnonzero(inside).astype(np.int32))
     learn(np.ones(len(gold), bool))
     return ids
 
@@ -128,16 +129,6 @@ def _folds(words: np.ndarray, bounds: np.ndarray) -> np.ndarray:
         shifts.append(place - start)
     positions = np.arange(len(words)) + np.repeat(shifts, np.diff(bounds))
     return positions // min(_FOLD_RUN, -(-size // _FOLDS)) % _FOLDS
-
-
-def _word_types(docs: Sequence[Doc], batch: Batch) -> tuple[list[str], np.ndarray]:
-    """The distinct texts, and the number of each word's."""
-    positions, bounds = batch.words.tokens, batch.tokens.bounds
-    orths = batch.tokens.columns[positions, 0]
-    _, firsts, numbers = np.unique(orths, return_index=True, return_inverse=True)
-    owners = bounds.searchsorted(positions[firsts], "right") - 1
-    places = zip(owners.tolist(), (positions[firsts] - bounds[owners]).tolist(), strict=True)
-    return [docs[doc][token].text for doc, token in places], numbers
 
 
 def _numbered(values: list[str], ids: np.ndarray) -> tuple[list[str], np.ndarray]:

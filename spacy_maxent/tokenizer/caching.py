@@ -4,7 +4,7 @@ spaCy caches the tokens of each whitespace-separated chunk, but only for 10,000 
 after a text's first special case, such as "n't" or a line break. Every other chunk goes through
 the affix patterns each time. Here new chunks are passed through once more, away from special
 cases, which gets them into a larger cache. The patterns' answers are remembered too, for the
-chunks that spaCy never caches. spaCy's own code still makes every token.
+chunks that spaCy never caches. spaCy's own code still makes the tokens, unless a chunk is long.
 """
 
 from collections.abc import Callable
@@ -18,6 +18,9 @@ from spacy.tokens import Doc
 from spacy.util import compile_infix_regex, compile_prefix_regex, compile_suffix_regex, registry
 
 from ..tokens.patterns import infix_finder, suffix_finder
+from ..tokens.reader import RULE_BASED
+from ..tokens.rules import LONG_CHUNK, Piece, Rules
+lazy from .japanese import LongJapaneseTokenizer
 
 CACHED_CHUNKS = 250_000
 REMEMBERED_ANSWERS = 50_000
@@ -60,9 +63,21 @@ class CachingTokenizer(Tokenizer):
         super().__init__(*args, **{"max_cache_size": CACHED_CHUNKS, **options})
 
     def __call__(self, string: str) -> Doc:
+        if len(string) > LONG_CHUNK and _has_long_chunk(string):
+            return self._in_linear_time(string)
         doc = Tokenizer.__call__(self, string)
         if self._missed:
             self._note_misses()
+        return doc
+
+    def _in_linear_time(self, string: str) -> Doc:
+        """spaCy searches a whole chunk for each affix, so a run of n symbols would cost it n²."""
+        self._linear = self._linear or Rules(self)
+        words, spaces = self._linear.tokenize(string)
+        doc = Doc(self.vocab, list(map(str, words)), spaces)
+        for index, word in enumerate(words):
+            if isinstance(word, Piece) and word.norm:
+                doc[index].norm_ = word.norm
         return doc
 
     def _flush_cache(self) -> None:
@@ -76,6 +91,7 @@ class CachingTokenizer(Tokenizer):
         self._infixes.function = partial(Tokenizer.find_infix, self)
         for remembered in (self._prefixes, self._suffixes, self._infixes, self._missed):
             remembered.clear()
+        self._linear: Rules | None = None
         self._waiting: list[str] = []
         self._special_cores: set[str] | None = None
         self._offered = 0
@@ -114,9 +130,21 @@ class CachingTokenizer(Tokenizer):
             Tokenizer.__call__(self, " ".join(together[start : start + _BATCH]))
 
 
+RULE_BASED.add(CachingTokenizer)
+
+
+def _has_long_chunk(string: str) -> bool:
+    step = LONG_CHUNK // 2  # a long chunk covers one of these stretches whole
+    if all(string.find(" ", i, i + step) >= 0 for i in range(0, len(string) - step + 1, step)):
+        return False
+    return max(map(len, string.split()), default=0) > LONG_CHUNK
+
+
 def create(nlp: Language) -> Callable[[str], Doc]:
     """The language's own tokenizer: with these caches if it is rule-based, else as it is."""
     own = nlp.default_config["nlp"]["tokenizer"]
+    if own["@tokenizers"] == "spacy.ja.JapaneseTokenizer":
+        return LongJapaneseTokenizer(nlp.vocab, own["split_mode"])
     if own["@tokenizers"] != "spacy.Tokenizer.v1":
         return registry.resolve({"tokenizer": own})["tokenizer"](nlp)
     rules = nlp.Defaults

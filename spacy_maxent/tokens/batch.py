@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import accumulate, chain, pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from spacy.attrs import IDS
@@ -51,14 +51,23 @@ class TokenBatch:
         """The number of texts."""
         return len(self.bounds) - 1
 
+    def __copy__(self) -> Self:
+        """A batch whose tokens can be split or replaced without changing this one's."""
+        other = object.__new__(type(self))
+        other.__dict__.update(vars(self), _columns=dict(self._columns))
+        return other
+
+    def text(self, index: int) -> str:
+        """One of `texts`. Those of Docs are put together from their tokens, which takes time."""
+        if "texts" in vars(self):
+            return self.texts[index]
+        own, strings = slice(*self.bounds[index : index + 2]), self.types.strings
+        pairs = zip(self.ids[own].tolist(), self.spaces[own].tolist(), strict=True)
+        return "".join([strings[word] + " " * space for word, space in pairs])
+
     @cached_property
     def texts(self) -> Sequence[str]:
-        """Put together from the tokens, unless the batch was made from strings."""
-        pieces = np.empty((len(self.ids), 2), object)
-        pieces[:, 0] = list(map(self.types.strings.__getitem__, self.ids.tolist()))
-        pieces[:, 1] = np.array(["", " "], object)[self.spaces]
-        flat = pieces.ravel().tolist()
-        return ["".join(flat[2 * a : 2 * b]) for a, b in pairwise(self.bounds.tolist())]
+        return list(map(self.text, range(len(self))))
 
     @cached_property
     def words(self) -> Words:

@@ -24,7 +24,7 @@ RULE_BASED: set[type] = {Tokenizer}
 _BATCH_TOKENS = 5000
 _BATCH_TEXTS = 2000
 _LINE_SPACES = " \t\n\r\v\f"
-# Sudachi refuses over 49,149 bytes, which this many characters never are.
+_SUDACHI_BYTES = 49_149  # it refuses more, which 12,000 characters never are
 _SUDACHI_PIECE = re.compile(r".{1,12000}\Z|.{1,11999}[\n。](?!\s)|.{12000}", re.DOTALL)
 
 _readers: weakref.WeakKeyDictionary[Language, TokenReader] = weakref.WeakKeyDictionary()
@@ -122,10 +122,15 @@ def with_texts(batch: TokenBatch, texts: Sequence[str]) -> TokenBatch:
 
 
 def make_doc(tokenizer: Callable[[str], Doc], text: str) -> Doc:
-    """The Doc of a text of any length. Japanese is tokenized in pieces, cut between sentences."""
-    if not hasattr(tokenizer, "split_mode") or len(pieces := _SUDACHI_PIECE.findall(text)) < 2:
+    """The Doc of a text of any length."""
+    return in_pieces(tokenizer, text) if hasattr(tokenizer, "split_mode") else tokenizer(text)
+
+
+def in_pieces(tokenizer: Callable[[str], Doc], text: str) -> Doc:
+    """Tokenize Japanese in pieces that Sudachi takes, cut between sentences where possible."""
+    if len(text.encode()) <= _SUDACHI_BYTES:
         return tokenizer(text)
-    docs = list(map(tokenizer, pieces))
+    docs = list(map(tokenizer, _SUDACHI_PIECE.findall(text)))
     for doc in docs[1:]:
         doc[0].is_sent_start = None
     return Doc.from_docs(docs, ensure_whitespace=False)

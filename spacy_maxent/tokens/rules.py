@@ -93,9 +93,10 @@ class Rules:
         """The tokens of a text, and whether a space follows each."""
         tokens: list[str] = []
         spaces: list[bool] = []
+        split = lru_cache(None)(self.split) if with_specials else self.split
         for match in _CHUNK.finditer(text):
             chunk = match[1] or match[2]
-            pieces, _ = self.split(chunk, with_specials)
+            pieces, _ = split(chunk, with_specials)
             tokens += pieces
             spaces += [False] * (len(pieces) - 1) + [len(chunk) < len(match[0])]
         if not with_specials:

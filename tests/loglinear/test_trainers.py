@@ -249,7 +249,7 @@ def test_only_a_long_fit_shows_progress(capsys, monkeypatch):
     events, _ = make_problem("seen")
     get_trainer("lbfgs").fit(events, l2=L2)
     assert capsys.readouterr() == ("", "")
-    monkeypatch.setattr(base, "_PROGRESS_AFTER_SECONDS", -1)
+    monkeypatch.setattr("spacy_maxent.progress._AFTER_SECONDS", 0)
     get_trainer("lbfgs").fit(events, l2=L2)
     assert "Training (lbfgs)" in capsys.readouterr().err
 

@@ -3,22 +3,21 @@ import pytest
 import spacy
 from spacy.tokens import Doc
 
-from spacy_maxent.features.space import FeatureSpace
+from spacy_maxent.features.boundaries import SentenceGuesser
 from spacy_maxent.sequences.words import (
     list_table,
     outline,
-    read_batch,
-    sequence_context,
     usual_values,
 )
+from spacy_maxent.tokens import reader_of
 
 nlp = spacy.blank("en")
 
 
 def first_words(*docs):
-    batch = read_batch(FeatureSpace(["lower"], sequence_context({})), docs)
+    words, bounds = SentenceGuesser().sentences(reader_of(nlp).read(docs))
     texts = [token.text for doc in docs for token in doc]
-    return [texts[i] for i in batch.words.tokens[batch.opens]]
+    return [texts[i] for i in words[bounds[:-1]]]
 
 
 @pytest.mark.parametrize(
@@ -28,6 +27,7 @@ def first_words(*docs):
         ("  One came.\nTwo\nLeft\n\nthree \n\n", ["One", "Two", "three"]),
         ("Really? she asked", ["Really"]),
         ('He said "Go." Two left', ["He", "Two"]),
+        ("one\r\rtwo\r\nthree", ["one", "two"]),
         (" ", []),
     ],
 )

@@ -1,26 +1,22 @@
 """What all trainers share: the loop, the stopping rule, progress and the report."""
 
 import logging
-import sys
 import time
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-lazy from tqdm import tqdm
 
+from ... import progress
 from ...settings import check_bool, check_float, check_int
 from ..objective import Objective
 from ..vectors import Array
 from .search import Search
 
 logger = logging.getLogger("spacy_maxent.loglinear")
-
-_PROGRESS_AFTER_SECONDS = 3.0
 
 
 class ConvergenceWarning(UserWarning):
@@ -109,17 +105,14 @@ class Trainer(ABC):
         began = time.perf_counter()
         search = Search(objective, _first_weights(objective, start), *self.check_penalty(l2, l1))
         objectives, times = [search.value], [time.perf_counter() - began]
-        converged, progress = True, None
-        with ExitStack() as stack:
+        converged = True
+        with progress.bar(f"Training ({self.name})", "iterations", always=True) as bar:
             for iteration, _ in enumerate(self._iterate(search), 1):
                 objectives.append(search.value)
                 times.append(time.perf_counter() - began)
                 logger.debug("%s iteration %d: objective %.8g", self.name, iteration, search.value)
-                if progress is not None:
-                    progress.set_postfix_str(f"objective {search.value:.6g}", refresh=False)
-                    progress.update()
-                elif times[-1] - times[1] > _PROGRESS_AFTER_SECONDS:
-                    progress = stack.enter_context(self._progress_bar(iteration))
+                bar.set_postfix_str(f"objective {search.value:.6g}", refresh=False)
+                bar.update()
                 converged = self._has_converged(objectives)
                 if converged or iteration == self.max_iterations:
                     break
@@ -143,12 +136,6 @@ class Trainer(ABC):
         gain = objectives[-1 - window] - objectives[-1]
         # Without a penalty, the loss on separable data falls towards 0 by a steady share.
         return gain <= self.tolerance * max(abs(objectives[-1]), 1e-4)
-
-    def _progress_bar(self, iteration: int) -> Any:
-        # A log file keeps every update, so it gets few.
-        interval = 1 if sys.stderr.isatty() else 10
-        title = f"Training ({self.name})"
-        return tqdm(desc=title, initial=iteration, mininterval=interval, leave=False)
 
 
 @dataclass(frozen=True, kw_only=True)
