@@ -15,7 +15,8 @@ from spacy.training import Example
 from spacy.util import fix_random_seed, minibatch
 
 from scripts.sentence_models import recipes
-from scripts.sentence_models.passages import Passage, blank, make_docs, read_passages
+from scripts.sentence_models.passages import Passage, blank, read_passages
+from spacy_maxent.formats import read_docs
 
 from .harness import DATA, OURS, ROOT, Row, timed
 
@@ -74,7 +75,7 @@ def english_peers() -> dict[str, Splitter]:
 
 
 def trained_on_ewt(step: int) -> Iterator[Row]:
-    train = make_docs(blank("en"), read_passages(DATA / "ud/en_ewt-train.conllu.xz")[::step])
+    train = list(read_docs(blank("en"), DATA / "ud/en_ewt-train.conllu.xz"))[::step]
     test = read_passages(DATA / "ud/en_ewt-test.conllu.xz")[::step]
     pipeline(NAME).get_pipe(NAME).fit(train[:50])  # compiles
     systems = {

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from random import Random
 
-from .passages import Passage
+from .passages import Passage, has_stop
 
 EMOJI = [*"😀😂🙂😊😍🎉👍🔥🙏😭✅🚀", "❤️", "👍🏽", ":)", ":(", ";)", ":D", ":-)"]
 BULLETS = ["- ", "- ", "* ", "• ", "+ ", "– ", "  - ", "- [ ] "]
@@ -14,13 +14,29 @@ ROMAN = ["i", "ii", "iii", "iv", "v", "vi"]
 HEADINGS = ["{}"] * 6 + ["# {}", "## {}", "### {}", "**{}**", "2. {}", "3.1 {}", "Part 2: {}"]
 QUOTES = ['"{}"', "“{}”", "'{}'", "‘{}’", "({})", "({})", "[{}]", "**{}**", "*{}*"]
 FOREIGN_QUOTES = ["„{}“", "»{}«", "«{}»", "« {} »", "«\u00a0{}\u00a0»", "”{}”"]
-_STOPPED = re.compile(r"[.!?。！？؟][\"”’')»」]*\s*$")
-_BEFORE_SURNAME = re.compile(r" [A-Z][a-z]{2,} (?=[A-Z][a-z]{2})")
+INLINE = ["[{}](https://example.org/docs)", "[{}](#notes)", "[{}][1]", "[{}]", "`{}`", "`{}()`"]
+INLINE += ["**{}**", "*{}*", "_{}_", '"{}"', "({})"]
+MODULES = [
+    "pandas",
+    "torch",
+    "numpy",
+    "np",
+    "pd",
+    "os",
+    "http",
+    "json",
+    "io",
+    "java",
+    "System",
+    "React",
+    "Data",
+    "std",
+    "app",
+    "db",
+    "models",
+]
+_BEFORE_SURNAME = re.compile(r" ([^\W\d])[^\W\d]{2,} (?=([^\W\d])[^\W\d]{2})")
 _PLAIN_STOP = re.compile(r"[^\W\d]{4}\.$")
-
-
-def is_punctuated(passage: Passage) -> bool:
-    return all(_STOPPED.search(sentence) for sentence in passage)
 
 
 class Layouts:
@@ -31,6 +47,9 @@ class Layouts:
         self.lang = lang
         self.stop_words = stop_words
         self.space = "" if lang in ("zh", "ja") else " "
+        self.runs: list[Passage] = []
+        if lang == "th":  # its few segments with a stop are not typical
+            return
         runs = (
             passage[start : start + 4]
             for passage in passages
@@ -39,13 +58,15 @@ class Layouts:
         self.runs = [
             [sentence.strip() for sentence in run]
             for run in runs
-            if is_punctuated(run) and not any("\n" in sentence.strip() for sentence in run)
+            if all(has_stop(sentence, lang) for sentence in run)
+            and not any("\n" in sentence.strip() for sentence in run)
         ]
 
     def copies(self, count: int) -> Iterator[Passage]:
         """So many passages, each of one sort of layout."""
-        sorts = [self.document] * 3 + [self.wrapped] * 2 + [self.decorated] * 3 + [self.lower_case]
+        sorts = [self.document] * 3 + [self.wrapped] * 3 + [self.decorated] * 3 + [self.lower_case]
         sorts += [self.shuffled, self.with_initials, self.with_names, self.with_labels]
+        sorts += [self.with_markup, self.with_code_names if self.lang == "en" else self.dialogue]
         for _ in range(count if self.runs else 0):
             yield self.random.choice(sorts)()
 
@@ -61,8 +82,11 @@ class Layouts:
 
     def with_initials(self) -> Passage:
         def initials(first_name: re.Match) -> str:
-            letters = self.random.sample("ABCDEFGHJKLMNPRSTW", self.random.choice([1, 1, 2]))
-            return first_name.group() + "".join(f"{letter}. " for letter in letters)
+            if not (first_name[1] + first_name[2]).isupper():
+                return first_name.group()
+            letters = [self.phrase()[0].upper() for _ in range(self.random.choice([1, 1, 2]))]
+            kept = self.random.choice([" ", first_name.group()])
+            return kept + "".join(f"{letter}. " for letter in letters if letter.isalpha())
 
         return [_BEFORE_SURNAME.sub(initials, sentence) for sentence in self.shuffled()]
 
@@ -80,7 +104,52 @@ class Layouts:
 
     def with_labels(self) -> Passage:
         """Sentences that open with a label and a colon, as in notes, abstracts and scripts."""
-        return [f"{self._phrase().capitalize()}: {sentence}" for sentence in self.shuffled()]
+        return [f"{self.phrase().capitalize()}: {sentence}" for sentence in self.shuffled()]
+
+    def with_markup(self) -> Passage:
+        """Wrapped Markdown, in which many a line starts with a link, code or emphasis."""
+
+        def marked(word: re.Match) -> str:
+            is_marked = self.random.random() < 0.5
+            return self.random.choice(INLINE).format(word[0]) if is_marked else word[0]
+
+        text = "¦".join(self._wrap(self._paragraph(), self._width()))
+        return re.sub(r"(?<=[\n¦])[^\W\d]+(?: [^\W\d]+)?(?= )", marked, text).split("¦")
+
+    def with_code_names(self) -> Passage:
+        """Dots inside names, as in torch.Tensor, beside stops that lack their space."""
+        passage = []
+        for sentence in self._paragraph():
+            words = sentence.split(" ")
+            name = self.phrase().split()[0].capitalize()
+            module = self.random.choice([*MODULES, self.phrase().split()[0].lower()])
+            if len(words) > 4 and self.random.random() < 0.6:
+                places = [
+                    i for i, word in enumerate(words) if word in ("a", "the", "to", "of", "in")
+                ]
+                words.insert(self.random.choice(places or [1]) + 1, f"{module}.{name}")
+            passage.append(" ".join(words))
+        if self.random.random() < 0.5:
+            passage = [
+                re.sub(r"(?<=[a-z]{2})\. +$", self.random.choice(".?!"), s)
+                for s in self._paragraph()
+            ]
+        return passage
+
+    def dialogue(self) -> Passage:
+        """Speech after dashes, where a dash also leads back to the narrator."""
+        random, passage = self.random, []
+        dash, gap = random.choice(["— ", "— ", "—", "– ", "- "]), random.choice(["\n", " ", " "])
+        for sentence in self.shuffled():
+            speech = sentence.strip().strip('"“”„«»')
+            if not (speech[:1].isupper() and _PLAIN_STOP.search(speech)):
+                passage.append(sentence)
+                continue
+            speech = dash + random.choice([speech[:-1], self.phrase().capitalize()])
+            narrator = f" {random.choice([dash, dash, ''])}{self.phrase().lower()}."
+            endings = [".", "?", "!", f"?{narrator}", f"!{narrator}", f"...{narrator}"]
+            passage.append(speech + random.choice(endings) + gap)
+        return passage
 
     def decorated(self) -> Passage:
         passage = []
@@ -108,7 +177,7 @@ class Layouts:
         space = self.space * self.random.choice([1, 1, 1, 1, 2])
         return [sentence + space for sentence in self.random.choice(self.runs)[:sentences]]
 
-    def _phrase(self) -> str:
+    def phrase(self) -> str:
         """A few words that could stand alone: they start and end with a content word."""
         while True:
             sentence = self.random.choice(self.random.choice(self.runs))
@@ -116,12 +185,14 @@ class Layouts:
             start = self.random.randrange(len(words))
             words = words[start : start + self.random.choice([1, 1, 2, 2, 2, 3, 3, 4, 5, 7])]
             words[-1] = words[-1].rstrip(".,")
-            is_plain = all(word.isalnum() for word in words)
+            is_plain = all(
+                word and not re.search(r"[!-/:-@[-`{-~«»‐-‧。，]", word) for word in words
+            )
             if is_plain and not {words[0].lower(), words[-1].lower()} & set(self.stop_words):
                 return self.space.join(words)
 
     def _heading(self) -> Passage:
-        phrase = self._phrase()
+        phrase = self.phrase()
         sentence_case = phrase[0].upper() + phrase[1:]
         text = self.random.choice([sentence_case, sentence_case, phrase.title(), phrase.upper()])
         return [self.random.choice(HEADINGS).format(text)]
@@ -136,7 +207,7 @@ class Layouts:
             passage.append(self._paragraph(1)[0].rstrip(" .。") + ":\n")
         for index in range(random.randint(2, 4)):
             if style in ("phrases", "capitalised"):
-                phrase = self._phrase()
+                phrase = self.phrase()
                 item = [phrase if style == "phrases" else phrase[0].upper() + phrase[1:]]
             else:
                 item = self._paragraph(random.choice([1, 1, 1, 2]))
@@ -149,7 +220,7 @@ class Layouts:
         return passage
 
     def _width(self) -> int:
-        return self.random.choice([30, 40, 45, 50, 60, 65, 72, 80, 80, 100])
+        return self.random.choice([24, 28, 32, 36, 40, 45, 50, 60, 65, 72, 80, 80, 100])
 
     def _wrap(self, passage: Passage, width: int) -> Passage:
         """Break lines at spaces. Proportional type and people leave a ragged margin."""
@@ -184,6 +255,7 @@ class Layouts:
             random.choice(quotes).format(sentence) + " ",
             random.choice(quotes).format(bare + random.choice(".!?")) + " ",
             sentence,
+            f"{bare} {random.choice(['! ! !', '? ? ?', '! !', '? !', '.', '?', '!'])} ",
             sentence + random.choice(["\n", "\u00a0", "\t", "   "]),
             sentence.replace(" ", random.choice(["  ", "\u00a0", " \u00a0"]), 3) + " ",
         ]

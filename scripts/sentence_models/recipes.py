@@ -1,22 +1,34 @@
 """What each bundled model is trained on. No test file and none of the hard cases is read here."""
 
 from collections.abc import Collection
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from spacy.language import Language
 
 from spacy_maxent.loglinear import get_trainer
-from spacy_maxent.sentences.gold import gold_starts
+from spacy_maxent.sentences.abbreviations import Abbreviations
+from spacy_maxent.sentences.gold import GoldBatch
+from spacy_maxent.sentences.masking import mask_identifiers, shared_identifiers
 from spacy_maxent.sentences.model import SentenceModel
-from spacy_maxent.sentences.presets import PRESETS
-from spacy_maxent.sentences.training import Fitting, Source, train
-from spacy_maxent.sentences.word_classes import (
-    language_abbreviations,
-    learn_word_classes,
-)
+from spacy_maxent.sentences.presets import PRESETS, SCRIPT_TEMPLATES
+from spacy_maxent.sentences.rules import REVISION
+from spacy_maxent.sentences.training import GoldCorpus, PenalisedTrainer, train
+from spacy_maxent.sentences.word_usage import learn_word_classes
 
-from .layouts import Layouts, is_punctuated
-from .passages import OWN_TEXT, Passage, blank, make_docs, own_passages, read_passages
+from .endings import abbreviated_endings
+from .layouts import Layouts
+from .passages import (
+    OWN_TEXT,
+    Passage,
+    blank,
+    gold_batch,
+    has_stop,
+    own_passages,
+    read_news,
+    read_passages,
+)
 
 # Each English set's file, its weight, and how many copies with layout are made of it.
 ENGLISH = {
@@ -39,39 +51,85 @@ TREEBANKS = {
     "pt": "pt_bosque-train",
     "ru": "ru_gsd-dev",
     "sv": "sv_talbanken-dev",
+    "th": "th_tud-train",
     "zh": "zh_gsd-dev",
 }
 # Our own passages are few and dense in hard decisions.
 OWN_WEIGHT = 2.0
 COPY_WEIGHT = 0.7
+# The news is the same text in every language.
+NEWS_WEIGHT = 0.6
 L2 = 1.5
 # More features gain little, and fewer keep the lookup table in the processor's cache.
-MAX_FEATURES = 32_000
+MAX_FEATURES = {"en": 32_000, "xx": 45_000}
+
+
+class Texts(NamedTuple):
+    """One data set in one language's tokens, and its copies with layout."""
+
+    original: GoldBatch
+    copies: list[GoldBatch]
+    abbreviations: Abbreviations
+    weight: float
+
+
+def news_languages(data: Path) -> list[str]:
+    return sorted(file.name.partition(".")[0] for file in (data / "sbd" / "ntrex").glob("*.xz"))
 
 
 def english_model(data: Path, without: Collection[str] = ()) -> SentenceModel:
-    nlp = blank("en")
-    parts = [_sources(nlp, _own_english(), OWN_WEIGHT, 3000)]
-    for name, (file, weight, copies) in ENGLISH.items():
-        if name not in without:
-            parts.append(_sources(nlp, read_passages(data / file), weight, copies))
-    return _train(parts)
+    sets = [_own_english_texts(OWN_WEIGHT, 3500), *_cjk_texts(data, "en")]
+    sets += [_english_texts(data, name) for name in ENGLISH if name not in without]
+    return _train(sets, PRESETS["default"], MAX_FEATURES["en"], 0)
 
 
 def multilingual_model(data: Path, without: Collection[str] = ()) -> SentenceModel:
-    parts = [_sources(blank("en"), _own_english(), 1.0, 2000)]
-    for lang, treebank in TREEBANKS.items():
-        if lang not in without:
-            nlp = blank(lang)
-            passages = read_passages(data / "ud" / f"{treebank}.conllu.xz", paragraphs=False)
-            parts.append(_sources(nlp, _mostly_punctuated(passages), 1.0, 500))
-            if (OWN_TEXT / f"{lang}.txt").exists():
-                parts.append(_sources(nlp, own_passages(lang), OWN_WEIGHT, 100))
-    return _train(parts)
+    sets = [_own_english_texts(1.0, 2500), *_cjk_texts(data, "xx")]
+    for lang in news_languages(data):
+        sets += _language_texts(data, lang) if lang not in without else []
+    return _train(sets, PRESETS["default"] + SCRIPT_TEMPLATES, MAX_FEATURES["xx"], 5)
 
 
 def punctuated_only(passage: Passage) -> Passage:
-    return [sentence for sentence in passage if is_punctuated([sentence])]
+    return list(filter(has_stop, passage))
+
+
+@cache
+def _own_english_texts(weight: float, copies: int) -> Texts:
+    return _texts("en", _own_english(), weight, copies, endings=600)
+
+
+@cache
+def _english_texts(data: Path, name: str) -> Texts:
+    file, weight, copies = ENGLISH[name]
+    endings = 500 if name in ("web", "news", "mixed") else 0
+    return _texts("en", read_passages(data / file), weight, copies, endings=endings)
+
+
+@cache
+def _cjk_texts(data: Path, tokens: str) -> list[Texts]:
+    """Chinese and Japanese as the tokenizers of other languages leave them: in whole clauses."""
+    passages = own_passages("zh")
+    for lang in ("zh", "ja"):
+        passages += map(punctuated_only, _treebank(data, lang))
+    return [_texts("zh", passages, 0.5, 100, tokens=tokens)]
+
+
+@cache
+def _language_texts(data: Path, lang: str) -> list[Texts]:
+    sets = [_texts(lang, read_news(data, lang, "train"), NEWS_WEIGHT, 60, is_complete=False)]
+    if lang in TREEBANKS:
+        passages = _treebank(data, lang)
+        sets.append(
+            _texts(lang, passages if lang == "th" else _mostly_punctuated(passages), 1, 400)
+        )
+    if (OWN_TEXT / f"{lang}.txt").exists():
+        sets.append(_texts(lang, own_passages(lang), OWN_WEIGHT, 100))
+    return sets
+
+
+def _treebank(data: Path, lang: str) -> list[Passage]:
+    return read_passages(data / "ud" / f"{TREEBANKS[lang]}.conllu.xz", paragraphs=False)
 
 
 def _mostly_punctuated(passages: list[Passage]) -> list[Passage]:
@@ -87,18 +145,37 @@ def _own_english() -> list[Passage]:
     return [passage for name in kept for passage in own_passages(name)]
 
 
-def _sources(nlp: Language, passages: list[Passage], weight: float, copies: int) -> list[Source]:
-    """The passages themselves, then their copies with layout."""
-    layouts = Layouts(passages, nlp.lang, nlp.Defaults.stop_words)
-    abbreviations = language_abbreviations(nlp)
-    return [
-        Source([(doc, gold_starts(doc)) for doc in make_docs(nlp, texts)], share, abbreviations)
-        for texts, share in [(passages, weight), (layouts.copies(copies), COPY_WEIGHT)]
-    ]
+@cache
+def _pipeline(lang: str) -> tuple[Language, Abbreviations]:
+    nlp = blank(lang)
+    return nlp, Abbreviations(nlp)
 
 
-def _train(parts: list[list[Source]]) -> SentenceModel:
-    classes = learn_word_classes((pair for original, _ in parts for pair in original.docs), {})
-    sources = [source for part in parts for source in part]
-    fitting = Fitting(get_trainer("lbfgs"), L2)
-    return train(sources, classes, PRESETS["default"], fitting, MAX_FEATURES)
+def _texts(
+    lang: str,
+    passages: list[Passage],
+    weight: float,
+    copies: int,
+    *,
+    endings: int = 0,
+    tokens: str | None = None,
+    is_complete: bool = True,
+) -> Texts:
+    nlp, abbreviations = _pipeline(tokens or lang)
+    layouts = Layouts(passages, lang, nlp.Defaults.stop_words)
+    made = [*layouts.copies(copies), *abbreviated_endings(layouts, endings)]
+    batches = [gold_batch(nlp, made, is_complete)] if made else []
+    return Texts(gold_batch(nlp, passages, is_complete), batches, abbreviations, weight)
+
+
+def _train(sets: list[Texts], templates: list[str], features: int, min_count: int) -> SentenceModel:
+    # The articles of the news recur in every language, so each set vouches only for itself.
+    corpora = []
+    for original, copies, abbreviations, weight in sets:
+        kept = shared_identifiers([original]) | set(abbreviations.groups(REVISION))
+        for batches, share in [([original], weight), (copies, COPY_WEIGHT)]:
+            masked = [mask_identifiers(batch, kept) for batch in batches]
+            corpora.append(GoldCorpus(masked, abbreviations, share))
+    originals = (corpus.batches[0] for corpus in corpora[::2])
+    classes = learn_word_classes(originals, None, min_count)
+    return train(corpora, classes, templates, PenalisedTrainer(get_trainer("lbfgs"), L2), features)

@@ -11,12 +11,14 @@ lazy from ..pipeline.sentencizer import MaxentSentencizer
 @Language.factory(
     "maxent_sentencizer",
     assigns=["token.is_sent_start", "doc.sents", "token._.sent_start_prob"],
+    retokenizes=True,
     default_config={
         "threshold": 0.5,
         "newlines": "auto",
         "abbreviations": [],
         "max_tokens": None,
         "overwrite": False,
+        "split_tokens": True,
         "prefix": "",
         "templates": "default",
         "adapt": False,
@@ -35,6 +37,7 @@ def make_sentencizer(
     abbreviations: list[str],
     max_tokens: int | None,
     overwrite: bool,
+    split_tokens: bool,
     prefix: str,
     templates: str | list[str],
     adapt: bool,

@@ -2,7 +2,7 @@
 
 import struct
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,33 +15,32 @@ from spacy.tokens import Doc, Token
 from spacy.training import Example
 
 from .. import storage
-from ..features.space import FeatureSpace
 from ..features.templates import expand_presets
-from ..sentences.decide import ORTH_BITS, PRESET, START, cut_long_sentences, decide, gap_ranks
-from ..sentences.describe import sentence_context
-from ..sentences.gold import gold_starts, project_starts
+from ..sentences.abbreviations import Abbreviations
+from ..sentences.boundaries import (
+    Boundaries,
+    Sentences,
+    explain_gap,
+    find_boundaries,
+    list_sentences,
+)
+from ..sentences.decide import CHECK_BITS
+from ..sentences.describe import template_columns
+from ..sentences.gold import GoldBatch, gold_starts, project_starts
 from ..sentences.model import SentenceModel
 from ..sentences.presets import PRESETS
-from ..sentences.scan import PLAIN_GAPS, Gap
-from ..sentences.word_classes import (
-    IS_SPACE,
-    WordClasses,
-    language_abbreviations,
-    learn_word_classes,
-)
+from ..sentences.retokenizing import may_split, split_docs
 from ..settings import check_bool, check_choice, check_float, check_int, check_strings
-from .component import Component, NoLabelsError, batches
+from ..tokens import TokenBatch, reader_of
+from .component import Component, NoLabelsError, Setting, batches
 from .extensions import check_prefix, register_getter, storage_key
-from .upstream import bare_copy, with_predictions
+from .upstream import bare_copy
 lazy from ..loglinear import get_trainer
 lazy from ..report import explanation_html
-lazy from ..sentences import training
+lazy from ..sentences import clauses, training
 
 BUNDLED = Path(__file__).parent.parent / "models"
-# What a Doc keeps of each token. The low bits of its ORTH show when it has been retokenized.
-_RECORD = struct.Struct("ff")
-_NEVER = 2**31
-_BLANK_LINES = 1 << Gap.BLANK_LINE
+_RECORD, _PROBABILITY = struct.Struct("i"), struct.Struct("f")
 _START_COLUMN = [int(SENT_START)]
 
 
@@ -65,6 +64,12 @@ class MaxentSentencizer(Component):
     """Sets sentence starts. docs/sentencizer.md describes the settings."""
 
     factory = "maxent_sentencizer"
+    threshold = Setting(check_float, 0, 1)
+    newlines = Setting(check_choice, ("auto", "always", "never"))
+    max_tokens = Setting(check_int, 1, optional=True)
+    overwrite = Setting(check_bool)
+    split_tokens = Setting(check_bool)
+    adapt = Setting(check_bool)
 
     def __init__(
         self,
@@ -76,6 +81,7 @@ class MaxentSentencizer(Component):
         abbreviations: list[str],
         max_tokens: int | None,
         overwrite: bool,
+        split_tokens: bool,
         prefix: str,
         templates: str | list[str],
         adapt: bool,
@@ -85,17 +91,14 @@ class MaxentSentencizer(Component):
         scorer: Callable[..., Any] | None,
     ) -> None:
         super().__init__(nlp, name, scorer)
-        self.threshold = check_float("threshold", threshold, 0, 1)
-        self.newlines = check_choice("newlines", newlines, ("auto", "always", "never"))
-        self.max_tokens = None if max_tokens is None else check_int("max_tokens", max_tokens, 1)
-        self.overwrite = check_bool("overwrite", overwrite)
-        self.adapt = check_bool("adapt", adapt)
+        self.threshold, self.newlines, self.max_tokens = threshold, newlines, max_tokens
+        self.overwrite, self.split_tokens, self.adapt = overwrite, split_tokens, adapt
         self.trainer = get_trainer(trainer)
         self.l2, self.l1 = self.trainer.check_penalty(l2, l1)
-        own = dict.fromkeys(check_strings("abbreviations", abbreviations), "user")
-        self.abbreviations = language_abbreviations(nlp) | own
+        self.abbreviations = Abbreviations(nlp, check_strings("abbreviations", abbreviations))
         self.templates = expand_presets(templates, PRESETS)
-        self._sources = FeatureSpace(self.templates, sentence_context(WordClasses({}, {}))).reader
+        self.reads = template_columns(self.templates)
+        self._has_warned = False
         self._key = storage_key(f"{check_prefix(prefix)}sent_start_probs")
         register_getter(Token, f"{prefix}sent_start_prob", partial(_probability, self._key))
 
@@ -105,63 +108,66 @@ class MaxentSentencizer(Component):
             self._load(storage.from_file(file, self.factory))
         return super().fitted_model()
 
-    def annotate(self, docs: list[Doc]) -> None:
-        starts, records, bounds = self._predict(docs)
-        size = _RECORD.size
+    def apply(self, batch: TokenBatch) -> Boundaries:
+        return find_boundaries(self.model or self.fitted_model(), batch, self)
+
+    def prepare(self, batch: TokenBatch, needed: Sequence[str] | None) -> None:
+        is_read = needed is None or "SENT_START" in needed
+        can_split = self.split_tokens and self._has_model()
+        if is_read or (can_split and may_split(self.fitted_model(), batch)):
+            self.apply(batch)
+
+    def set_annotations(self, docs: list[Doc], batch: TokenBatch, result: Boundaries) -> None:
+        if result.splits:
+            split_docs(docs, result.splits)
+        # As a column, which `from_array` would otherwise make for each Doc.
+        starts = batch.sent_starts.astype(np.uint64)[:, None]
+        records, bounds, key = result.records.tobytes(), batch.bounds.tolist(), self._key
         for doc, start, end in zip(docs, bounds, bounds[1:], strict=False):
             if start < end:
                 # spaCy restores a parsed Doc's boundaries from its tree, so they cannot change.
-                if not (self.overwrite and doc.has_annotation("DEP")):
+                if result.was_preset and doc.has_annotation("DEP"):
+                    self._warn_of_parser()
+                else:
                     doc.from_array(_START_COLUMN, starts[start:end])
-                doc.user_data[self._key] = records[size * start : size * end]
+                doc.user_data[key] = records[4 * start : 4 * end]
+
+    def answers(self, batch: TokenBatch, result: Boundaries) -> list[Sentences]:
+        return list_sentences(batch)
+
+    def gap_ranks(self, batch: TokenBatch, result: Boundaries) -> np.ndarray:
+        """How good a cut inside a sentence is before each token: 0 to 1, or -1 for whitespace.
+
+        From 0.8 come line breaks, semicolons, colons and dashes, from 0.6 commas, from 0.4
+        conjunctions and brackets, from 0.3 phrases, and below 0.1 gaps with no space.
+        """
+        return clauses.gap_ranks(self.fitted_model(), batch, result.probabilities)
 
     def explain(self, token: Token) -> BoundaryExplanation:
         """The decision about the gap before `token`, by named features."""
         if not isinstance(token, Token):
             raise TypeError("Pass the token after the gap, as in sentencizer.explain(doc[3]).")
-        model, doc = self.fitted_model(), token.doc
-        probability = _RECORD.unpack_from(self._predict([doc])[1], _RECORD.size * token.i)[0]
-        known_gaps, splitting_breaks = self._line_policy(model)
-        before = doc.text[: token.idx]
-        gap = before[len(before.rstrip()) :]
-        if token.i == 0:
-            reason = "A text's first token starts a sentence."
-        elif token.is_space or gap == before:
-            reason = "Whitespace never makes a sentence of its own, and trails the earlier one."
-        elif len(f"{gap}.".splitlines()) > splitting_breaks:
-            reason = f"This line break ends a sentence under newlines={self.newlines!r}."
-        else:
-            features = model.contributions(token, known_gaps)
-            return BoundaryExplanation(token.text, probability, "model", features)
-        return BoundaryExplanation(token.text, probability, reason, [])
+        batch = self.read([token.doc])
+        found = self.apply(batch)
+        index = int(batch.offsets.searchsorted(token.idx))
+        reason, features = explain_gap(self.fitted_model(), batch, found, index)
+        return BoundaryExplanation(token.text, _unpack(int(found.records[index])), reason, features)
 
     def fit(self, docs: Iterable[Doc], *, adapt: bool | None = None) -> MaxentSentencizer:
-        """Train on Docs with sentence starts. With `adapt`, correct the present model instead."""
-        earlier = self.earlier_components() if self._sources.annotations else []
-        pairs = (
-            with_predictions(docs, earlier)
-            if earlier
-            else ((doc, doc) for batch in batches(docs) for doc in batch)
-        )
-        labelled = [(seen, gold) for doc, seen in pairs if (gold := gold_starts(doc))[1:].any()]
+        """Train on `docs` with sentence starts. With `adapt`, correct the present model instead."""
+        groups = ([doc for doc in group if gold_starts(doc)[1:].any()] for group in batches(docs))
+        labelled = [self._gold_batch(group) for group in groups if group]
         adapt = self.adapt if adapt is None else adapt
-        inner = [gold[gold.argmax() + 1 :] for _, gold in labelled]
-        if not labelled or not (adapt or any(START in gold for gold in inner)):
+        if not labelled or not (adapt or any(gold.has_boundary() for gold in labelled)):
             raise NoLabelsError(
                 f"'{self.name}' found no sentence boundary inside any training Doc. Give it Docs "
                 "of several sentences, with `token.is_sent_start` set to True or False, or a file "
                 "with one sentence a line, and set `format` to 'sentences'."
             )
-        source = training.Source(labelled, abbreviations=self.abbreviations)
-        fitting = training.Fitting(self.trainer, self.l2, self.l1)
-        classes = learn_word_classes(labelled, self.abbreviations)
-        if adapt:
-            base = self.fitted_model()
-            groups = {**classes.groups, **base.classes.groups}
-            classes = WordClasses(groups, base.classes.usage, self.abbreviations)
-            self.model = training.adapt(base, source, classes, fitting)
-        else:
-            self.model = training.train([source], classes, self.templates, fitting)
+        corpus = training.GoldCorpus(labelled, self.abbreviations)
+        trainer = training.PenalisedTrainer(self.trainer, self.l2, self.l1)
+        base = self.fitted_model() if adapt else None
+        self.model = training.fit_model(corpus, self.templates, trainer, base)
         return self
 
     def initialize(
@@ -180,7 +186,7 @@ class MaxentSentencizer(Component):
             warnings.warn(message, stacklevel=2)
 
     def training_doc(self, example: Example) -> Doc:
-        if self._sources.annotations and not self.earlier_components():
+        if self.upstream().gold_stands_in(example.reference):
             return example.reference
         starts = project_starts(example.reference, example.predicted)
         return bare_copy(example.predicted).from_array(_START_COLUMN, starts.view(np.uint64))
@@ -197,31 +203,27 @@ class MaxentSentencizer(Component):
             self.fitted_model()
         return super()._state()
 
-    def _line_policy(self, model: SentenceModel) -> tuple[int, int]:
-        """The whitespace that the model sees, and how many line breaks force a boundary."""
-        if self.newlines == "never":
-            return PLAIN_GAPS, _NEVER
-        if self.newlines == "always":
-            return model.known_gaps, 1
-        return model.known_gaps, _NEVER if model.known_gaps & _BLANK_LINES else 2
+    def _gold_batch(self, docs: list[Doc]) -> GoldBatch:
+        """The tokens with the columns that the templates read, as they will be in use."""
+        seen = self.upstream().training_docs(docs) if self.reads else docs
+        gold = [
+            gold_starts(doc) if len(doc) == len(copy) else project_starts(doc, copy)
+            for doc, copy in zip(docs, seen, strict=True)
+        ]
+        return GoldBatch(reader_of(self.nlp).read(seen), np.concatenate(gold))
 
-    def _predict(self, docs: list[Doc]) -> tuple[np.ndarray, bytes, list[int]]:
-        """The starts and the records of all tokens, and each Doc's bounds in them."""
-        model = self.fitted_model()
-        known_gaps, splitting_breaks = self._line_policy(model)
-        gaps = model.score(docs, known_gaps)
-        columns, bounds, ((rows, types), *_) = gaps.tokens
-        probabilities, starts = gaps.probabilities, np.empty(len(columns), np.int64)
-        records = np.empty((len(columns), 2), np.float32)
-        rules = self.threshold, splitting_breaks, self.overwrite
-        decide(rows, types, columns, bounds, *rules, probabilities, starts, records)
-        if self.max_tokens is not None:
-            allowed = (probabilities > 0) & (types[rows, IS_SPACE] == 0)
-            if not self.overwrite:
-                allowed &= columns[:, PRESET] == 0
-            cut_long_sentences(gap_ranks(probabilities, bounds, allowed), self.max_tokens, starts)
-        # As a column, which `from_array` would otherwise make for each Doc.
-        return starts.view(np.uint64)[:, None], records.tobytes(), bounds.tolist()
+    def _warn_of_parser(self) -> None:
+        if not self._has_warned:
+            self._has_warned = True
+            warnings.warn(
+                f"'{self.name}' cannot change the sentences of a parsed Doc, which spaCy takes "
+                "from its tree. Put it before the parser, as with nlp.add_pipe(..., first=True).",
+                stacklevel=5,
+            )
+
+
+def _unpack(record: int) -> float:
+    return _PROBABILITY.unpack(_RECORD.pack(record & ~CHECK_BITS))[0]
 
 
 def _probability(key: Any, token: Token) -> float | None:
@@ -229,5 +231,5 @@ def _probability(key: Any, token: Token) -> float | None:
     records = token.doc.user_data.get(key)
     if records is None or len(records) != _RECORD.size * len(token.doc):
         return None
-    probability, orth = _RECORD.unpack_from(records, _RECORD.size * token.i)
-    return probability if orth == token.orth & ORTH_BITS else None
+    (record,) = _RECORD.unpack_from(records, _RECORD.size * token.i)
+    return None if (record ^ len(token)) & CHECK_BITS else _unpack(record)

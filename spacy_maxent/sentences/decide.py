@@ -3,80 +3,57 @@
 import numpy as np
 
 from ..compiled import kernel
-from .word_classes import IS_SPACE, LINE_BREAKS
+from .rules import Rule
+from .word_classes import BREAKS_SHIFT, KIND_BITS
 
 START, NOT_START = 1, -1
-# The column of `Tokens.columns` that holds the starts which a Doc came with.
-PRESET = 2
-# As many bits as a float32 holds exactly.
-ORTH_BITS = 2**24 - 1
+# A probability's last bits are given over to its token's length, by which a Doc that keeps the
+# probabilities can tell that it has been retokenized.
+CHECK_BITS = 31
 
 
 @kernel
 def decide(
-    rows: np.ndarray,
-    types: np.ndarray,
-    columns: np.ndarray,
+    ids: np.ndarray,
+    traits: np.ndarray,
+    lengths: np.ndarray,
     bounds: np.ndarray,
     threshold: float,
     splitting_breaks: int,
     overwrite: bool,
     probabilities: np.ndarray,
+    rules: np.ndarray,
     starts: np.ndarray,
     records: np.ndarray,
-) -> None:
-    """Fill `starts` (tokens), and `records` (tokens, 2) with the probability and ORTH_BITS.
+) -> bool:
+    """Complete `probabilities`, `rules` and `starts`, and fill `records`. All are (tokens).
 
-    `splitting_breaks` line breaks in one gap make a boundary certain.
+    `starts` holds the marks that were set before. `splitting_breaks` line breaks in one gap make
+    a boundary certain. `records` are the int32 bits of the probabilities, with CHECK_BITS.
+    Returns whether a mark was set before, on a token that is not a text's first.
     """
+    was_preset = False
     for doc in range(len(bounds) - 1):
         breaks = 0
         is_blank = True  # whether the current sentence has no word yet
-        for token in range(bounds[doc], bounds[doc + 1]):
-            row = np.uint32(rows[token])
-            is_space = types[row, IS_SPACE]
+        first = np.uint64(bounds[doc])
+        for token in range(first, np.uint64(bounds[doc + 1])):
+            word = np.uint32(ids[token])
+            is_space = traits[word] & KIND_BITS == 0
             if is_space or is_blank:
-                probabilities[token] = 0
-            elif breaks >= splitting_breaks:
-                probabilities[token] = 1
-            start = probabilities[token] >= threshold and not (is_space or is_blank)
-            if columns[token, PRESET] and not overwrite:
-                start = columns[token, PRESET] == START
-            if token == bounds[doc]:
-                probabilities[token], start = 1, True
+                probabilities[token], rules[token] = 0, Rule.WHITESPACE.value
+            elif breaks >= splitting_breaks and (splitting_breaks == 1 or not rules[token]):
+                probabilities[token], rules[token] = 1, Rule.LINE_BREAK.value
+            probability = probabilities[token]
+            start = probability >= threshold and (probability > 0 or not rules[token])
+            was_preset |= starts[token] != 0 and token != first
+            if starts[token] and not overwrite:
+                start = starts[token] == START
+            if token == first:
+                probabilities[token], rules[token], start = 1, Rule.FIRST_TOKEN.value, True
             starts[token] = START if start else NOT_START
-            records[token, 0] = probabilities[token]
-            records[token, 1] = np.int64(columns[token, 0]) & ORTH_BITS
+            bits = np.float32(probabilities[token]).view(np.int32)
+            records[token] = bits & ~CHECK_BITS | lengths[word] & CHECK_BITS
             is_blank = is_space and (is_blank or start)
-            breaks = breaks + types[row, LINE_BREAKS] if is_space else 0
-
-
-def cut_long_sentences(ranks: np.ndarray, max_tokens: int, starts: np.ndarray) -> None:
-    """Cut each sentence that is too long at its best gap, and the pieces likewise.
-
-    That recursion cuts a gap exactly when the nearest better gaps on its two sides are too far
-    apart, and a stack finds those in linear time. A gap of negative rank is never cut.
-    """
-    _cut(ranks, max_tokens, starts, np.empty(len(starts) + 1, np.int64))
-
-
-@kernel
-def _cut(ranks: np.ndarray, max_tokens: int, starts: np.ndarray, waiting: np.ndarray) -> None:
-    waiting[0], top = 0, 0  # a sentence's start, then ever worse gaps
-    for token in range(1, len(starts) + 1):
-        is_boundary = token == len(starts) or starts[token] == START
-        if is_boundary or ranks[token] >= 0:
-            while top and (is_boundary or ranks[token] > ranks[waiting[top]]):
-                if token - waiting[top - 1] > max_tokens:
-                    starts[waiting[top]] = START
-                top -= 1
-            top += not is_boundary
-            waiting[top] = token
-
-
-def gap_ranks(probabilities: np.ndarray, bounds: np.ndarray, allowed: np.ndarray) -> np.ndarray:
-    """The gaps' order for cutting: by probability, and equal ones so that pieces come out even."""
-    positions = np.arange(len(probabilities)) - np.repeat(bounds[:-1], np.diff(bounds))
-    # Non-negative floats order as their bits do.
-    ranks = probabilities.view(np.int32).astype(np.int64) << 32 | positions & -positions
-    return np.where(allowed, ranks, -1)
+            breaks = breaks + (traits[word] >> BREAKS_SHIFT & 3) if is_space else 0
+    return was_preset

@@ -5,10 +5,23 @@ import numpy as np
 from ..compiled import kernel
 from ..features.index import UNKNOWN
 from ..features.lexicon import FIRST_VALUE, OUTSIDE
-from ..features.space import NOWHERE, Context
+from ..features.space import NOWHERE, Context, FeatureSpace
 from ..features.templates import Part
 from .kinds import KIND_NAMES, Kind
-from .scan import COLUMN, FIRST, GAP, INSIDE, LAST_WORD, LINE, STOP, WORD, WORD_KIND, Gap, Stop
+from .scan import (
+    CASING,
+    COLUMN,
+    FIRST,
+    GAP,
+    INSIDE,
+    LAST_WORD,
+    LINE,
+    STOP,
+    WORD,
+    WORD_KIND,
+    Gap,
+    Stop,
+)
 from .word_classes import WordClasses
 
 PLACES = ("last_word", "next_word", "first", "line_start")
@@ -30,16 +43,22 @@ SUPPLIED = {
     Part("line_fit"): ("full", "longest", "nearly_full", "short", "very_short"),
     Part("line_case"): ("title", "mixed", "lower"),
     Part("line_after"): ("blank_line", "stop", "colon", "word"),
+    Part("casing"): ("lower", "mostly_lower", "unknown", "mostly_capitals", "capitals"),
 }
 _PLACE_KINDS = 12
 _STOP, _INSIDE, _SINCE, _UNTIL, _NEXT_STOP, _LINE_TOKENS = range(16, 22)
-_LINE_WIDTH, _LINE_FIT, _LINE_CASE, _LINE_AFTER = range(22, 26)
+_LINE_WIDTH, _LINE_FIT, _LINE_CASE, _LINE_AFTER, _CASING = range(22, 27)
 _LENGTH_IDS = (FIRST_VALUE + np.digitize(np.arange(_REACH + 1), [2, 3, 4, 6, 10, 18])).astype("i4")
 _WIDTH_IDS = (FIRST_VALUE + np.digitize(np.arange(136), [15, 30, 45, 60, 90, 135])).astype("i4")
 
 
 def sentence_context(classes: WordClasses) -> Context:
-    return Context(classes.attributes(), SUPPLIED, PLACES, classes.measure, ("SPACY", "SENT_START"))
+    return Context(classes.attributes(), SUPPLIED, PLACES)
+
+
+def template_columns(templates: list[str]) -> tuple[str, ...]:
+    """The columns that these templates read beside the tokens, such as TAG."""
+    return FeatureSpace(templates, sentence_context(WordClasses({}, {}))).reads
 
 
 @kernel
@@ -92,6 +111,7 @@ def describe(
             slots[event, _PLACE_KINDS + place] = layout[WORD_KIND, other] if other >= 0 else OUTSIDE
         slots[event, _STOP] = events[event, STOP]
         slots[event, _INSIDE] = events[event, INSIDE]
+        slots[event, _CASING] = events[event, CASING]
         slots[event, _SINCE] = _LENGTH_IDS[min(word - events[event, FIRST], _REACH)]
         slots[event, _UNTIL] = _LENGTH_IDS[ahead - word]
         slots[event, _NEXT_STOP] = FIRST_VALUE + ending

@@ -1,7 +1,21 @@
 """Reading gold sentence starts, as one of 1 (start), -1 (not a start) or 0 (unknown) a token."""
 
+from typing import NamedTuple
+
 import numpy as np
 from spacy.tokens import Doc
+
+from ..tokens import TokenBatch
+
+
+class GoldBatch(NamedTuple):
+    batch: TokenBatch
+    starts: np.ndarray  # int8 (tokens)
+
+    def has_boundary(self) -> bool:
+        """Whether a sentence starts at a word that is not its text's first."""
+        words, bounds = self.batch.words
+        return bool(np.setdiff1d(np.flatnonzero(self.starts[words] == 1), bounds).size)
 
 
 def gold_starts(doc: Doc) -> np.ndarray:
@@ -10,6 +24,11 @@ def gold_starts(doc: Doc) -> np.ndarray:
     if not (starts == -1).any() and starts[1:].any():
         # Only the starts were set, which `doc.sents` reads as a full segmentation too.
         starts = np.where(starts == 1, 1, -1)
+    return starts_on_words(starts, is_space)
+
+
+def starts_on_words(starts: np.ndarray, is_space: np.ndarray) -> np.ndarray:
+    """Marks in which each start on whitespace is moved to the word after it."""
     words = np.flatnonzero(is_space == 0)
     gold = np.where(is_space, -np.abs(starts), starts).astype(np.int8)
     following = words.searchsorted(np.flatnonzero(starts == 1))

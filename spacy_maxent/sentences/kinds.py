@@ -7,6 +7,7 @@ from enum import IntEnum
 from spacy.pipeline import Sentencizer
 
 from ..features.lexicon import FIRST_VALUE
+from ..features.typography import plain_form
 
 
 class Kind(IntEnum):
@@ -94,8 +95,10 @@ _MARK_KINDS = {
     **dict.fromkeys([*Sentencizer.default_punct_chars, *"។៕།༎"], Kind.FULL_STOP),
     **{mark: kind for kind, marks in _MARKS.items() for mark in marks},
 }
+FULL_STOPS = "".join(mark for mark, kind in _MARK_KINDS.items() if kind == Kind.FULL_STOP)
 _EMOTICON = re.compile(r">?[:;=][-'o^]?[()\[\]DPpOo/\\|*3]+|\(+-?[:;=]|</?3+|[xX]D+|\^_*\^|-_+-")
 _CITED = re.compile(r"[^\W\d]{2}[)\"”]?[.!?](?:\[[\d,–\-\[\]]*|[\d¹²³⁰-⁹][\d¹²³⁰-⁹,–-]{0,8})$")
+_QUOTED_FOOTNOTE = re.compile(r"[”’)]\d{1,3}")
 _ADDRESS = re.compile(r"\w[@/]\w|\w\w\.[a-z]|://")
 _ALPHANUMERIC = re.compile(r"[^\W_¹²³⁰-⁹]")
 
@@ -121,6 +124,17 @@ def token_kind(text: str) -> Kind:
     if first.group().isdecimal():
         return Kind.NUMERIC
     return Kind.ADDRESS if _ADDRESS.search(text) else _word_kind(text[first.start() :])
+
+
+def revised_kind(text: str) -> Kind:
+    """The kind since revision 2, which knows more scripts and reads past invisible marks."""
+    if not text.isascii():
+        if len(text) > 1 and not text.isprintable():
+            text = plain_form(text)
+        text = text.replace("፡፡", "።").replace("፡", ":")
+        if "\u10d0" <= text[0] <= "\u10ff" and text.isalpha():  # Georgian has no capitals
+            return Kind.UNCASED
+    return Kind.CITATION if _QUOTED_FOOTNOTE.fullmatch(text) else token_kind(text)
 
 
 def _word_kind(text: str) -> Kind:

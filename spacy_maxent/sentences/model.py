@@ -1,22 +1,23 @@
 """The sentence model: a screen that settles the easy gaps, and logistic regression on the rest."""
 
 import math
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from spacy.tokens import Doc, Token
 
 from ..compiled import kernel
 from ..features.lexicon import FIRST_VALUE
 from ..features.space import FeatureSpace
 from ..key_table import ABSENT
+from ..loglinear.prediction import logistic, strongest_first
 from ..storage import State, checked_array, require
+from ..tokens import TokenBatch
+from .abbreviations import Abbreviations
 from .describe import sentence_context
 from .gaps import Gaps
 from .kinds import KIND_NAMES
-from .scan import CELL, EVENT_TOKEN, PLAIN_GAPS, SCREEN_GAPS, SCREEN_SHAPE, TOKEN
+from .scan import CELL, EVENT_TOKEN, PLAIN_GAPS, SCREEN_GAPS, SCREEN_SHAPE, TOKEN, WORD
 from .word_classes import WordClasses
 
 SCREEN_CELLS = math.prod(SCREEN_SHAPE)
@@ -38,27 +39,33 @@ class SentenceModel:
     known_gaps: int
     report: dict[str, Any]
 
-    def score(self, docs: Sequence[Doc], known_gaps: int) -> Gaps:
-        """The gaps of these Docs, with the probability of a boundary at each."""
-        gaps = Gaps(self.space, docs, self.screen, known_gaps)
-        for start in range(0, len(gaps.events), _BLOCK):
-            events = gaps.events[start : start + _BLOCK]
-            ids = gaps.feature_ids(events)
-            _score_events(ids, self.weights, self.intercept, events, gaps.probabilities)
+    def score(self, batch: TokenBatch, by_lines: bool) -> Gaps:
+        """The gaps of a batch, with the probability of a boundary at each."""
+        gaps = Gaps(batch, self.classes, self.screen, self.known_gaps, self.space.reads, by_lines)
+        events, space = gaps.events, self.space
+        if len(events):
+            slots = gaps.slot_ids(space, events)
+            for start in range(0, len(events), _BLOCK):
+                block = slice(start, start + _BLOCK)
+                ids = space.feature_ids(slots[block])
+                _score_events(ids, self.weights, self.intercept, events[block], gaps.probabilities)
         return gaps
 
-    def contributions(self, token: Token, known_gaps: int) -> list[tuple[str, float]]:
-        """Named terms that add up to the log odds of a boundary before a word, largest first."""
-        gaps = Gaps(self.space, [token.doc], self.screen, known_gaps)
-        event = gaps.events[gaps.events[:, EVENT_TOKEN] == token.i]
+    def contributions(self, gaps: Gaps, token: int) -> list[tuple[str, float]]:
+        """Named terms that add up to the log odds at a token of one text, largest first.
+
+        Markup that opens a sentence has the terms of the word after it.
+        """
+        tokens = gaps.layout[TOKEN, : gaps.word_bounds[1]]
+        word = tokens.searchsorted(token)
+        event = gaps.events[gaps.events[:, WORD] == word]
         if len(event):
-            ids = gaps.feature_ids(event)[0]
+            ids = gaps.feature_ids(self.space, event)[0]
             terms = [(self.space.name(i), float(self.weights[i])) for i in ids[ids != ABSENT]]
-            return sorted([("intercept", self.intercept), *terms], key=lambda term: -abs(term[1]))
-        word = gaps.layout[TOKEN, : gaps.word_bounds[1]].searchsorted(token.i)
-        probability = float(gaps.probabilities[token.i])
-        odds = probability / (1 - probability)
-        return [(_cell_name(gaps.layout[CELL, word]), math.log(odds))]
+            return strongest_first([("intercept", self.intercept), *terms])
+        cell = gaps.layout[CELL, word]
+        probability = float(self.screen[cell])
+        return [(_cell_name(cell), math.log(probability / (1 - probability)))]
 
     def to_state(self) -> State:
         cells = np.flatnonzero(self.screen != OPEN).astype(np.int32)
@@ -74,7 +81,7 @@ class SentenceModel:
         }
 
     @classmethod
-    def from_state(cls, state: State, abbreviations: Mapping[str, str]) -> SentenceModel:
+    def from_state(cls, state: State, abbreviations: Abbreviations) -> SentenceModel:
         classes = WordClasses.from_state(state["classes"], abbreviations)
         space = FeatureSpace.from_state(state["space"], sentence_context(classes))
         weights = np.append(checked_array(state, "weights", np.float32, (len(space),)), 0)
@@ -111,4 +118,4 @@ def _score_events(
         score = intercept
         for template in range(ids.shape[1]):
             score += weights[ids[event, template]]
-        probabilities[events[event, EVENT_TOKEN]] = 1 / (1 + math.exp(-score))
+        probabilities[events[event, EVENT_TOKEN]] = logistic(score)

@@ -62,8 +62,24 @@ _LINES = [
     "line_width & case[0] & kind[0] & stop",
 ]
 
+_CASING = [
+    "casing & stop & gap[0] & initial[0]",
+    "casing & stop & size[last_word] & kind[0]",
+    "word[-3] & abbreviation[last_word] & kind[0]",
+    "abbreviation[last_word] & stop & word[next_word]",
+]
+# What the bundled model for other languages adds: scripts, and the ends of unspaced phrases.
+SCRIPT_TEMPLATES = [
+    "script[last_word] & stop & gap[0] & kind[0]",
+    "script[last_word] & stop & size[last_word] & size[next_word]",
+    "script[last_word] & word[-1] & kind[0]",
+    "phrase_length[last_word] & phrase_length[next_word] & stop",
+    *(f"{edge}[last_word] & stop" for edge in ("tail2", "tail3", "tail4", "tail6")),
+    *(f"{edge}[0] & stop" for edge in ("head2", "head3", "head4", "head6")),
+]
+
 PRESETS = {
-    "default": [*_MARKS, *_WORDS, *_CLASSES, *_SURROUNDINGS, *_LINES],
+    "default": [*_MARKS, *_WORDS, *_CLASSES, *_SURROUNDINGS, *_LINES, *_CASING],
     # Reynar and Ratnaparkhi's six. The part after the mark is the next token if it is attached.
     "classic": [
         "word[last_word]",

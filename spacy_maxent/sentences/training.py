@@ -1,21 +1,24 @@
 """Fitting a sentence model from scratch, and adapting one."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from spacy.tokens import Doc
 
 from ..features.space import FeatureSpace
 from ..loglinear import BinaryEvents, SparseDesign, Trainer
-from .describe import sentence_context
+from .abbreviations import Abbreviations
+from .describe import sentence_context, template_columns
 from .gaps import Gaps
+from .gold import GoldBatch, starts_on_words
+from .masking import mask_identifiers, shared_identifiers
 from .model import OPEN, SCREEN_CELLS, SentenceModel
 from .presets import PRESETS
+from .rules import REVISION, Rule
 from .scan import ALL_GAPS, CELL, EVENT_TOKEN, GAP, OPEN_GAP, PLAIN_GAPS, SCREEN_SHAPE, SIDES, WORD
-from .word_classes import WordClasses
+from .word_classes import KIND_BITS, WordClasses
+from .word_usage import learn_word_classes
 
-_BATCH_DOCS = 500
 # A cell of the screen is settled once its boundaries are surely rarer than this.
 _SETTLED_BELOW = 0.004
 # Every so many settled gaps are trained on too, for the sake of cells that training never met.
@@ -28,16 +31,16 @@ _ALL_OPEN = np.full(SCREEN_CELLS, OPEN, np.float32)
 
 
 @dataclass
-class Source:
-    """Docs with their gold starts, how much they count, and their language's abbreviations."""
+class GoldCorpus:
+    """Annotated text, how much it counts, and its language's abbreviations."""
 
-    docs: Sequence[tuple[Doc, np.ndarray]]
+    batches: Sequence[GoldBatch]
+    abbreviations: Abbreviations
     weight: float = 1.0
-    abbreviations: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class Fitting:
+class PenalisedTrainer:
     """The trainer and its penalties, which are set against the summed loss of the gaps."""
 
     trainer: Trainer
@@ -51,25 +54,45 @@ class Fitting:
         return model.weights, float(model.intercepts[0]), report
 
 
+def fit_model(
+    corpus: GoldCorpus, templates: list[str], trainer: PenalisedTrainer, base: SentenceModel | None
+) -> SentenceModel:
+    """A model from scratch, or a correction of `base`."""
+    shared = shared_identifiers(corpus.batches) | set(corpus.abbreviations.groups(REVISION))
+    reads = template_columns(base.space.templates if base else templates)
+    masked = [mask_identifiers(gold, shared, reads) for gold in corpus.batches]
+    corpus = replace(corpus, batches=masked)
+    classes = learn_word_classes(corpus.batches, corpus.abbreviations)
+    if base is None:
+        if templates == PRESETS["classic"]:  # the published model, with none of our rules
+            classes = WordClasses(classes.groups, classes.usage, classes.given, revision=1)
+        return train([corpus], classes, templates, trainer)
+    known = base.classes
+    classes = WordClasses(
+        {**classes.groups, **known.groups}, known.usage, classes.given, known.revision
+    )
+    return adapt(base, corpus, classes, trainer)
+
+
 def train(
-    sources: Sequence[Source],
+    corpora: Sequence[GoldCorpus],
     classes: WordClasses,
     templates: list[str],
-    fitting: Fitting,
+    trainer: PenalisedTrainer,
     max_features: int | None = None,
 ) -> SentenceModel:
     space = FeatureSpace(templates, sentence_context(classes))
-    screen, known_gaps = _learn_screen(sources, classes)
+    screen, known_gaps = _learn_screen(corpora, classes)
     sample = _SETTLED_SAMPLE
     if templates == PRESETS["classic"]:
         screen, known_gaps, sample = _classic_screen(), PLAIN_GAPS, 0
-    space, ids, outcomes, weights = _collect(space, sources, classes, screen, known_gaps, sample)
+    space, ids, outcomes, weights = _collect(space, corpora, classes, screen, known_gaps, sample)
 
     def fit(kept: np.ndarray) -> tuple[np.ndarray, float, dict]:
         numbers = np.full(len(space) + 1, -1, np.int32)
         numbers[kept] = np.arange(len(kept))
         design = SparseDesign.from_table(numbers[ids], len(kept))
-        return fitting.fit(BinaryEvents(design, outcomes, weights=weights), weights.sum())
+        return trainer.fit(BinaryEvents(design, outcomes, weights=weights), weights.sum())
 
     kept = np.arange(len(space))
     fitted, intercept, report = fit(kept)
@@ -82,24 +105,24 @@ def train(
 
 
 def adapt(
-    base: SentenceModel, source: Source, classes: WordClasses, fitting: Fitting
+    base: SentenceModel, corpus: GoldCorpus, classes: WordClasses, trainer: PenalisedTrainer
 ) -> SentenceModel:
     """Fit a correction to `base`. The penalty pulls towards its weights, so the rest stays."""
     screen = base.screen.copy()
     # A corrected boundary opens the screen for its two kinds of token, whatever their flags.
     by_flags = (SIDES // 2, 2, -1, SIDES // 2, 2)
-    corrected = _count_cells([source], classes)[1].reshape(by_flags).any(axis=(1, 4), keepdims=True)
+    corrected = _count_cells([corpus], classes)[1].reshape(by_flags).any(axis=(1, 4), keepdims=True)
     np.copyto(screen.reshape(by_flags), OPEN, where=corrected)
     space = FeatureSpace(base.space.templates, sentence_context(classes), base.space.to_state())
     space, ids, outcomes, weights = _collect(
-        space, [source], classes, screen, base.known_gaps, _SETTLED_SAMPLE
+        space, [corpus], classes, screen, base.known_gaps, _SETTLED_SAMPLE
     )
     prior = np.zeros(len(space) + 1, np.float32)
     prior[: len(base.space)] = base.weights[:-1]
     offsets = prior[ids].sum(axis=1) + base.intercept
     design = SparseDesign.from_table(ids, len(space))
     events = BinaryEvents(design, outcomes, weights=weights, offsets=offsets, intercept=False)
-    change, _, report = replace(fitting, l2=fitting.l2 * _ADAPTING_PENALTY).fit(
+    change, _, report = replace(trainer, l2=trainer.l2 * _ADAPTING_PENALTY).fit(
         events, weights.sum()
     )
     space, fitted = _drop_zeros(space, np.arange(len(space)), prior[:-1] + change)
@@ -114,31 +137,45 @@ def _drop_zeros(
 
 
 def _scan(
-    space: FeatureSpace, source: Source, known_gaps: int
+    corpus: GoldCorpus, classes: WordClasses, known_gaps: int, reads: tuple[str, ...] = ()
 ) -> Iterator[tuple[Gaps, np.ndarray]]:
-    """Each batch with every gap as an event, and the gold mark of each event."""
-    for start in range(0, len(source.docs), _BATCH_DOCS):
-        docs, gold = zip(*source.docs[start : start + _BATCH_DOCS], strict=True)
-        gaps = Gaps(space, docs, _ALL_OPEN, known_gaps)
-        yield gaps, np.concatenate(gold)[gaps.events[:, EVENT_TOKEN]]
+    """Each batch with an event for each gap that no rule holds, and the gold mark of each event."""
+    for batch, gold in corpus.batches:
+        gaps = Gaps(batch, classes, _ALL_OPEN, known_gaps, reads)
+        if view := gaps.view:
+            if view.original is not None:  # the gold marks say nothing of a token's inside
+                gold = np.where(view.original, gold[view.original.cumsum() - 1], 0)
+            gold = starts_on_words(gold, gaps.traits[gaps.batch.ids] & KIND_BITS == 0)
+            view.apply_rules(gaps.probabilities, gaps.rules)
+            gold[np.isin(gaps.rules, (Rule.CODE, Rule.TABLE_ROW, Rule.RECORD))] = 0
+        yield gaps, gold[gaps.events[:, EVENT_TOKEN]]
 
 
-def _count_cells(sources: Sequence[Source], classes: WordClasses) -> tuple[np.ndarray, ...]:
+def _count_cells(corpora: Sequence[GoldCorpus], classes: WordClasses) -> tuple[np.ndarray, ...]:
     """The gaps and the boundaries in each cell, and the gaps of each kind of whitespace."""
-    space = FeatureSpace(["gap[0]"], sentence_context(classes))
     totals, boundaries, whitespace = np.zeros(SCREEN_CELLS), np.zeros(SCREEN_CELLS), np.zeros(8)
-    for source in sources:
-        for gaps, gold in _scan(space, source, ALL_GAPS):
+    for corpus, own in _with_classes(corpora, classes):
+        for gaps, gold in _scan(corpus, own, ALL_GAPS):
             words = gaps.events[gold != 0, WORD]
             cells = gaps.layout[CELL, words]
-            totals += source.weight * np.bincount(cells, minlength=SCREEN_CELLS)
-            boundaries += source.weight * np.bincount(cells, gold[gold != 0] == 1, SCREEN_CELLS)
+            totals += corpus.weight * np.bincount(cells, minlength=SCREEN_CELLS)
+            boundaries += corpus.weight * np.bincount(cells, gold[gold != 0] == 1, SCREEN_CELLS)
             whitespace += np.bincount(gaps.layout[GAP, words], minlength=len(whitespace))
     return totals, boundaries, whitespace
 
 
-def _learn_screen(sources: Sequence[Source], classes: WordClasses) -> tuple[np.ndarray, int]:
-    totals, boundaries, whitespace = _count_cells(sources, classes)
+def _with_classes(
+    corpora: Sequence[GoldCorpus], classes: WordClasses
+) -> Iterator[tuple[GoldCorpus, WordClasses]]:
+    """Each corpus with the word classes of its language."""
+    for corpus in corpora:
+        if corpus.abbreviations is not classes.given:
+            classes = classes.with_abbreviations(corpus.abbreviations)
+        yield corpus, classes
+
+
+def _learn_screen(corpora: Sequence[GoldCorpus], classes: WordClasses) -> tuple[np.ndarray, int]:
+    totals, boundaries, whitespace = _count_cells(corpora, classes)
     rates = (boundaries + 0.25) / (totals + 0.5)
     screen = np.where(rates < _SETTLED_BELOW, rates, OPEN).astype(np.float32)
     screen.reshape(SCREEN_SHAPE)[:, OPEN_GAP] = OPEN
@@ -155,7 +192,7 @@ def _classic_screen() -> np.ndarray:
 
 def _collect(
     space: FeatureSpace,
-    sources: Sequence[Source],
+    corpora: Sequence[GoldCorpus],
     classes: WordClasses,
     screen: np.ndarray,
     known_gaps: int,
@@ -163,20 +200,25 @@ def _collect(
 ) -> tuple[FeatureSpace, np.ndarray, np.ndarray, np.ndarray]:
     """The grown space, and the feature ids, outcome and weight of each training event."""
     ids, outcomes, weights = [], [], []
-    abbreviations = classes.extra
-    for source in sources:
-        if source.abbreviations != abbreviations:
-            abbreviations = source.abbreviations
-            own = WordClasses(classes.groups, classes.usage, abbreviations)
-            space = FeatureSpace(space.templates, sentence_context(own), space.to_state())
-        for gaps, gold in _scan(space, source, known_gaps):
+    for corpus, own in _with_classes(corpora, classes):
+        if own is not classes:
+            classes, space = own, _in_context(space, own)
+        for gaps, gold in _scan(corpus, classes, known_gaps, space.reads):
             chosen = screen[gaps.layout[CELL, gaps.events[:, WORD]]] == OPEN
             if sample:
                 chosen[::sample] = True
             chosen &= gold != 0
-            ids.append(gaps.feature_ids(gaps.events[chosen]))
+            ids.append(gaps.feature_ids(space, gaps.events[chosen]))
             outcomes.append(gold[chosen] == 1)
-            weights.append(np.full(chosen.sum(), source.weight))
+            weights.append(np.full(chosen.sum(), corpus.weight))
     if not any(map(len, ids)):
         raise ValueError("These templates decide only after stops, and the training text has none.")
     return space, np.concatenate(ids), np.concatenate(outcomes), np.concatenate(weights)
+
+
+def _in_context(space: FeatureSpace, classes: WordClasses) -> FeatureSpace:
+    """The same growing space, whose attributes read other word classes."""
+    values = {"values": {name: own.strings for name, own in space.values.items()}, "features": None}
+    other = FeatureSpace(space.templates, sentence_context(classes), values)
+    other.index = space.index
+    return other

@@ -2,33 +2,88 @@
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Mapping
-from importlib.resources import files
+from collections.abc import Mapping
+from enum import IntEnum
+from functools import lru_cache, partial
+from itertools import product
 
 import numpy as np
-from spacy.language import Language
-from spacy.tokens import Doc
 
 from ..features.attributes import Attribute
+from ..features.line_breaks import count_line_breaks
+from ..features.typography import plain_form
 from ..storage import State, checked_array, checked_strings, require
-from .kinds import Kind, token_kind
+from ..tokens import TypeColumn
+from .abbreviations import Abbreviations
+from .inner_stops import inner_cuts
+from .kinds import Kind, revised_kind, token_kind
+from .rules import REVISION
 
-# The columns that `measure` gives the kernels.
-IS_SPACE, KIND, LENGTH, LINE_BREAKS, FLAGS = range(5)
-# The flags: often starts a sentence, hardly ever ends one, is a known abbreviation.
-OPENS, CONTINUES, LISTED = 1, 2, 4
+# A word type's traits are one int64: its kind (0 for whitespace), its line breaks, these flags,
+# its script and its length.
+KIND_BITS, BREAKS_SHIFT, SCRIPT_SHIFT, LENGTH_SHIFT = 63, 6, 24, 32
+OPENS = 1 << 8  # often starts a sentence
+CONTINUES = 1 << 9  # hardly ever ends one
+LISTED = 1 << 10  # is a known abbreviation
+BEFORE_NAME = 1 << 11  # as Dr.
+BEFORE_NUMBER = 1 << 12  # as No.
+MAY_BE_UNIT = 1 << 13  # leads into nothing if a number stands before it
+STARTER = 1 << 14  # starts sentences, and is no name
+CAMEL_CASE = 1 << 15
+FIRST_LABEL = 1 << 16  # may be the marker of a list's first item
+NOT_A_WORD = 1 << 17  # at the start of a line, may be a marker, a fence or the like
+MARKUP = 1 << 18
+INNER_STOP = 1 << 19
+
+
+class Script(IntEnum):
+    """Scripts that need rules of their own. A mark has the script in which it is a stop."""
+
+    GREEK = 1
+    ARMENIAN = 2
+    INDIC = 3
+    ETHIOPIC = 4
+    THAI = 5
+
+
+_SCRIPTS = {
+    Script.GREEK: re.compile(";$|[Ά-ώ]{2}"),
+    Script.ARMENIAN: re.compile(":$|[Ա-և]"),
+    Script.INDIC: re.compile(r"\|\|?$|[\u0900-\u0a7f\u0b00-\u0b7f]"),
+    Script.ETHIOPIC: re.compile("::$|[\u1200-\u1361]"),
+    Script.THAI: re.compile(".{0,20}[ก-๎]"),
+}
+_SCRIPT = re.compile("|".join(f"({pattern.pattern})" for pattern in _SCRIPTS.values()))
+_LEADS = {
+    "title": BEFORE_NAME | BEFORE_NUMBER,
+    "user": BEFORE_NAME | BEFORE_NUMBER,
+    "connective": BEFORE_NAME | BEFORE_NUMBER | MAY_BE_UNIT,
+    "prefix": BEFORE_NAME | MAY_BE_UNIT,
+    "number": BEFORE_NUMBER | MAY_BE_UNIT,
+}
+_FIRST_LABEL = re.compile(r"\(?[1ai](?:$|[.)])")
+_WORD_START = re.compile(r"[\"'“‘„«]|[^\W\d_](?![.)])")
+_MARKUP = re.compile(r"[<`]|\]\(|[.!?\"”)\]]\[[\^a-z]|^\^")
+_PLAIN = re.compile("[A-ƺЀ-ӿ]+")
+_CAMEL_CASE = re.compile(r"[A-Z][a-z]+[A-Z_(]|[A-Z]{2,}[a-z]{2}")
+_UNSPACED_SCRIPT = re.compile("[\u0e00-\u109f\u1780-\u17ff]")
 
 # A word's usage is one digit for each of these, and 0 where it was too rare to tell.
 CASES = ("rare", "lower", "mostly_lower", "mixed", "name")
 STARTS = ("rare", "never", "seldom", "sometimes", "often")
 ENDS = ("rare", "never", "seldom", "sometimes", "often")
 _NO_USAGE = (0, 0, 0)
+_USAGE_FLAGS = {
+    (case, starts, ends): OPENS * (starts >= 3)
+    | CONTINUES * (ends == 1)
+    | STARTER * (starts >= 3 and case < 3)
+    for case, starts, ends in product(range(5), repeat=3)
+}
+_LOWER, _CAPITALISED = int(Kind.LOWER), int(Kind.CAPITALISED)
 
 _SIZES = ("0", "1", "2", "3", "4", "5", "6+")
 _VOWEL = re.compile("[aeiouyà-åè-ïò-öø-üаеёиоуыэюяіїє]", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
-_LINE_BREAK = re.compile("\r\n|[\n\r\v\f\x85\u2028\u2029]")
 
 
 def plain_word(text: str) -> str:
@@ -49,44 +104,56 @@ def word_size(text: str) -> str:
     return _SIZES[min(len(stem), 6)] + ("" if _VOWEL.search(stem) else "_no_vowel")
 
 
-def abbreviation_lexicon(lang: str) -> dict[str, str]:
-    """The bundled lexicon of a language, from each abbreviation to its group."""
-    name, tag = ("abbreviations.txt", "") if lang == "en" else ("abbreviations_xx.txt", f"{lang} ")
-    text = re.sub(r"(?m)^#.*", "", files("spacy_maxent").joinpath("models", name).read_text("utf8"))
-    groups = re.findall(rf"(?m)^\[{re.escape(tag)}(\w+)\]$([^[]*)", text)
-    return {entry: group for group, entries in groups for entry in entries.split()}
+def word_script(text: str) -> str:
+    """The first word of the first character's Unicode name, such as LATIN or THAI."""
+    return _script_name(text[:1] or " ")
 
 
-def language_abbreviations(nlp: Language) -> dict[str, str]:
-    """The lexicon of a language, and its tokenizer exceptions that are words ending in a dot."""
-    exceptions = nlp.Defaults.tokenizer_exceptions or {}
-    dotted = {text: "other" for text in exceptions if text[-1] == "." and text[0].isalpha()}
-    return dotted | abbreviation_lexicon(nlp.lang or "xx")
+@lru_cache(4096)
+def _script_name(character: str) -> str:
+    return unicodedata.name(character, "").partition(" ")[0]
+
+
+def _phrase_edge(part: slice, text: str) -> str:
+    """In scripts with no spaces between words, a token is a phrase, and its ends are its words."""
+    return text[part] if _UNSPACED_SCRIPT.search(text[part]) else ""
+
+
+def _phrase_length(text: str) -> str:
+    return str(min((len(text) // 3).bit_length(), 6)) if _UNSPACED_SCRIPT.search(text) else ""
 
 
 class WordClasses:
-    """`groups` and `usage` are saved with the model.
+    """`groups` (of the abbreviations found in training), `usage` and `revision` are saved.
 
-    `extra` holds the abbreviations of the pipeline's language and the user's own.
+    `given` are the abbreviations of the pipeline's language, and the user's own.
     """
 
     def __init__(
         self,
         groups: Mapping[str, str],
         usage: Mapping[str, tuple[int, ...]],
-        extra: Mapping[str, str] | None = None,
+        given: Abbreviations | None = None,
+        revision: int = REVISION,
     ) -> None:
-        self.groups = groups
-        self.usage = usage
-        self.extra = extra or {}
-        merged = {**groups, **self.extra}
+        self.groups, self.usage, self.given, self.revision = groups, usage, given, revision
+        merged = {**groups, **(given.groups(revision) if given else {})}
         self._exact = {entry.removesuffix("."): group for entry, group in merged.items()}
+        self._ordinals = self._exact.pop("0") if self._exact.get("0") == "ordinal" else None
         self._any_case = {entry.lower(): group for entry, group in self._exact.items()}
+        self.traits = TypeColumn(self._all_traits)
+
+    def with_abbreviations(self, given: Abbreviations | None) -> WordClasses:
+        return WordClasses(self.groups, self.usage, given, self.revision)
 
     def attributes(self) -> dict[str, Attribute]:
         functions = [self.abbreviation, self.listed, self.case, self.starts, self.ends]
         named = {function.__name__: function for function in functions}
         named |= {"word": plain_word, "size": word_size, "initial": word_initial}
+        named |= {"script": word_script, "phrase_length": _phrase_length}
+        for size in (2, 3, 4, 6):
+            named[f"head{size}"] = partial(_phrase_edge, slice(size))
+            named[f"tail{size}"] = partial(_phrase_edge, slice(-size, None))
         return {name: Attribute(name, function) for name, function in named.items()}
 
     def abbreviation(self, text: str) -> str:
@@ -94,11 +161,15 @@ class WordClasses:
         if stem in self._exact:
             return self._exact[stem]
         group = self._any_case.get(stem.lower())
-        return "no" if group is None else group if group == "user" else f"{group}_recased"
+        if group is None:
+            return self._ordinals if self._ordinals and stem.isdecimal() else "no"
+        return group if group == "user" else f"{group}_recased"
 
     def listed(self, text: str) -> str:
         group = self.abbreviation(text)
-        return group if group == "no" else "recased" if group.endswith("_recased") else "yes"
+        if group in ("no", "ordinal"):
+            return group
+        return "recased" if group.endswith("_recased") else "yes"
 
     def case(self, text: str) -> str:
         return CASES[self.usage.get(plain_word(text), _NO_USAGE)[0]]
@@ -109,17 +180,43 @@ class WordClasses:
     def ends(self, text: str) -> str:
         return ENDS[self.usage.get(plain_word(text), _NO_USAGE)[2]]
 
-    def measure(self, texts: list[str]) -> np.ndarray:
-        return np.array(list(map(self._measure, texts)), np.int32).reshape(-1, FLAGS + 1)
+    def _all_traits(self, texts: list[str]) -> np.ndarray:
+        # Every new word comes through here. Most are unlisted, in Latin or Cyrillic letters.
+        usage, listed, traits = self.usage.get, self._any_case, []
+        flags = _USAGE_FLAGS
+        for text in texts:
+            lower = text.lower()
+            kind = _LOWER if text.islower() else _CAPITALISED if text.istitle() else 0
+            is_plain = kind and text.isalpha() and (text.isascii() or _PLAIN.fullmatch(text))
+            if is_plain and (size := len(text)) > 1 and lower not in listed:
+                traits.append(kind | flags[usage(lower, _NO_USAGE)] | size << LENGTH_SHIFT)
+            else:
+                traits.append(self._traits(text))
+        return np.array(traits, np.int64)
 
-    def _measure(self, text: str) -> tuple[int, ...]:
+    def _traits(self, text: str) -> int:
         if text.isspace():
-            return 1, 0, len(text.expandtabs(4)), len(_LINE_BREAK.findall(text)), 0
-        _, starts, ends = self.usage.get(plain_word(text), _NO_USAGE)
-        flags = (
-            OPENS * (starts >= 3) + CONTINUES * (ends == 1) + LISTED * (self.listed(text) == "yes")
-        )
-        return 0, token_kind(text), len(text), 0, flags
+            breaks = min(count_line_breaks(text), 3)
+            return breaks << BREAKS_SHIFT | len(text.expandtabs(4)) << LENGTH_SHIFT
+        is_listed = self.listed(text) == "yes"
+        traits = _USAGE_FLAGS[self.usage.get(plain_word(text), _NO_USAGE)] | LISTED * is_listed
+        traits |= len(text) << LENGTH_SHIFT
+        if self.revision == 1:
+            return traits | token_kind(text)
+        if not (text.isprintable() or plain_form(text)):
+            return 0  # invisible marks count as whitespace of no width
+        group = self.abbreviation(text)
+        if group == "title_recased" and text.istitle() and len(text) > 2:
+            group = "title" if text.lower().removesuffix(".") in self._exact else group
+        traits |= revised_kind(text) | _LEADS.get(group, 0)
+        if script := _SCRIPT.match(text):
+            traits |= (script.lastindex or 0) << SCRIPT_SHIFT
+        traits |= FIRST_LABEL * bool(_FIRST_LABEL.match(text))
+        traits |= CAMEL_CASE * bool(_CAMEL_CASE.match(text))
+        if not text.isalpha():
+            traits |= NOT_A_WORD * (not _WORD_START.match(text))
+            traits |= MARKUP * bool(_MARKUP.search(text)) | INNER_STOP * bool(inner_cuts(text))
+        return traits
 
     def to_state(self) -> State:
         return {
@@ -127,77 +224,17 @@ class WordClasses:
             "groups": list(self.groups.values()),
             "words": list(self.usage),
             "usage": np.array(list(self.usage.values()), np.uint8).reshape(-1, 3),
+            "revision": self.revision,
         }
 
     @classmethod
-    def from_state(cls, state: State, extra: Mapping[str, str]) -> WordClasses:
+    def from_state(cls, state: State, given: Abbreviations) -> WordClasses:
         entries, groups, words = (
             checked_strings(state, name) for name in ("abbreviations", "groups", "words")
         )
         require(len(entries) == len(groups), "an abbreviation has no group")
         usage = checked_array(state, "usage", np.uint8, (len(words), 3), (0, len(CASES)))
-        rows = zip(*usage.T.tolist(), strict=True)
-        return cls(
-            dict(zip(entries, groups, strict=True)), dict(zip(words, rows, strict=True)), extra
-        )
-
-
-def learn_word_classes(
-    docs: Iterable[tuple[Doc, np.ndarray]], extra: Mapping[str, str]
-) -> WordClasses:
-    """Count how the words of Docs with gold starts are used, and find the abbreviations."""
-    # Each key is (a token's text, whether it starts a sentence, what follows it).
-    seen: Counter[tuple[str, bool, str]] = Counter()
-    for doc, gold in docs:
-        tokens = [token for token in doc if not token.is_space]
-        texts = [token.text for token in tokens]
-        starts = (gold[[token.i for token in tokens]] == 1).tolist() + [True, True]
-        for i, text in enumerate(texts):
-            following = texts[i + 1] if i + 1 < len(texts) else ""
-            if following == "." and not tokens[i].whitespace_:
-                goes_on = not starts[i + 2] and texts[i + 2][0].isalnum()
-                after = "inner dot" if goes_on else "stop"
-            else:
-                after = "stop" if following in ("!", "?", "。", ".") else ""
-            seen[text, starts[i], after] += 1
-    return WordClasses(_find_abbreviations(seen), _find_usage(seen), extra)
-
-
-def _find_abbreviations(seen: Counter[tuple[str, bool, str]]) -> dict[str, str]:
-    """Words that mostly stand before a dot which ends no sentence."""
-    total: Counter[str] = Counter()
-    inner: Counter[str] = Counter()
-    for (text, _, after), count in seen.items():
-        total[text] += count
-        inner[text] += count * (after == "inner dot")
-    return {
-        f"{text}.": "other"
-        for text, count in inner.items()
-        if count >= 2 and 2 * count > total[text] and token_kind(text) < Kind.SMALL_NUMBER
-    }
-
-
-def _find_usage(seen: Counter[tuple[str, bool, str]]) -> dict[str, tuple[int, ...]]:
-    numbers: dict[str, int] = {}
-    rows = [numbers.setdefault(plain_word(text), len(numbers)) for text, _, _ in seen]
-    counts = np.array(list(seen.values()))
-
-    def tally(flags: Iterable[bool]) -> np.ndarray:
-        return np.bincount(rows, counts * np.fromiter(flags, bool), len(numbers))
-
-    def grade(part: np.ndarray, whole: np.ndarray, least: int, cuts: list[float]) -> np.ndarray:
-        # Half a count is added, so that only a common word can be graded "never".
-        return np.where(whole >= least, 1 + np.digitize((part + 0.5) / (whole + 1), cuts), 0)
-
-    total = tally(True for _ in seen)
-    starts = tally(start for _, start, _ in seen)
-    capitals = tally(text[0].isupper() and not start for text, start, _ in seen)
-    stops = tally(after == "stop" for _, _, after in seen)
-    grades = np.column_stack(
-        [
-            grade(capitals, total - starts, 2, [0.05, 0.3, 0.7]),
-            grade(starts, total, 6, [0.02, 0.08, 0.3]),
-            grade(stops, total, 6, [0.015, 0.06, 0.2]),
-        ]
-    ).tolist()
-    return {word: tuple(row) for word, row in zip(numbers, grades, strict=True) if any(row)}
+        revision = state.get("revision", 1)
+        require(revision in range(1, REVISION + 1), "its rules are unknown")
+        rows = dict(zip(words, zip(*usage.T.tolist(), strict=True), strict=True))
+        return cls(dict(zip(entries, groups, strict=True)), rows, given, revision)

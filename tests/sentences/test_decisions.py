@@ -6,7 +6,7 @@ import pytest
 import spacy
 from spacy.tokens import Doc
 
-from spacy_maxent.sentences.decide import cut_long_sentences
+from spacy_maxent.sentences.clauses import cut_at_likeliest
 from spacy_maxent.sentences.gold import gold_starts, project_starts
 from spacy_maxent.sentences.kinds import Kind, token_kind
 
@@ -29,7 +29,7 @@ def test_length_cap_matches_recursion(seed):
     bounds = sorted({0, size, *rng.choices(range(size), k=3)})
     starts = np.full(size, -1)
     starts[bounds[:-1]] = 1
-    cut_long_sentences(ranks, limit, starts)
+    cut_at_likeliest(ranks, limit, starts)
     assert np.flatnonzero(starts == 1).tolist() == [
         start
         for first, end in itertools.pairwise(bounds)
