@@ -149,7 +149,7 @@ def _locked(folder: Path) -> Iterator[None]:
 
 
 def to_bytes(kind: str, state: State) -> bytes:
-    return b"".join(_encode(kind, state))
+    return b"".join(encode(kind, state))
 
 
 def to_file(path: Path, kind: str, state: State) -> None:
@@ -159,7 +159,7 @@ def to_file(path: Path, kind: str, state: State) -> None:
 
 
 def write(file: IO[bytes], kind: str, state: State) -> None:
-    file.writelines(_encode(kind, state))
+    file.writelines(encode(kind, state))
 
 
 def from_file(path: Path, kind: str, *, mapped: bool = False) -> State:
@@ -205,7 +205,7 @@ def from_bytes(data: bytes | mmap.mmap, kind: str) -> State:
         return content["state"]
 
 
-def _encode(kind: str, state: State) -> list[Any]:
+def encode(kind: str, state: State) -> list[Any]:
     """The file as a list of buffers, so that a large model is written without a copy."""
     blocks: list[Any] = []
 

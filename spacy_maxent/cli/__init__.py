@@ -28,7 +28,7 @@ from .results import as_json
 from .terminal import printable
 
 PROGRAM = "spacy-maxent"
-COMMANDS = ("convert", "train", "evaluate", "annotate", "inspect")
+COMMANDS = ("convert", "train", "evaluate", "annotate", "chunk", "inspect")
 
 
 class _Parser(argparse.ArgumentParser):

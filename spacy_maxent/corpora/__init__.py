@@ -4,9 +4,21 @@ One process reads the input and cuts it into batches, workers do the same thing 
 the results are taken in the input's order. So nothing depends on where the workers are.
 """
 
-from .annotating import Summary, annotate
-from .cluster import Cluster
-from .counting import fit_language_model
-from .filters import Filter
+lazy from .annotating import Summary, annotate
+lazy from .chunking import chunk_corpus
+lazy from .cluster import Cluster
+lazy from .counting import fit_language_model
+lazy from .filters import Filter
+lazy from .predicting import predict
+lazy from .writing import exact_text
 
-__all__ = ["Cluster", "Filter", "Summary", "annotate", "fit_language_model"]
+__all__ = [
+    "Cluster",
+    "Filter",
+    "Summary",
+    "annotate",
+    "chunk_corpus",
+    "exact_text",
+    "fit_language_model",
+    "predict",
+]

@@ -2,39 +2,52 @@
 
 import contextlib
 import hashlib
-import json
 import sqlite3
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import spacy
+import srsly
 from spacy.language import Language
 
-from .. import __version__
+from .. import __version__, storage
+from .tally import Tally
 
 _COMMIT_SECONDS = 1.0
 
-# A batch's kept rows and rejected rows as they will be written, and its counts.
-Result = tuple[bytes, bytes, dict[str, int]]
+
+class Finished(NamedTuple):
+    """The result of a batch or a shard."""
+
+    tally: Tally
+    kept: bytes = b""  # as they will be written
+    rejected: bytes = b""
 
 
-def fingerprint(nlp: Language, settings: Any) -> bytes:
-    """A hash of all that decides a batch's result, apart from the batch."""
-    about = __version__, spacy.about.__version__, nlp.pipe_names, nlp.max_length, settings
-    digest = hashlib.sha256(f"{about!r}{nlp.config!r}".encode())
+def fingerprint(shared: Any) -> bytes:
+    """A hash of what the workers share: a pipeline with its models and settings, or a chunker."""
+    digest = hashlib.sha256(f"{__version__} {spacy.about.__version__}".encode())
+    if not isinstance(shared, Language):
+        digest.update(srsly.pickle_dumps(shared))
+        return digest.digest()
+    digest.update(f"{shared.pipe_names} {shared.max_length} {shared.config!r}".encode())
     # The vocabulary's strings are left out, since they grow with use.
-    digest.update(nlp.vocab.to_bytes(exclude=["strings"]))
-    for part in (nlp.tokenizer, *(component for _, component in nlp.pipeline)):
-        if hasattr(part, "to_bytes"):
+    digest.update(shared.vocab.to_bytes(exclude=["strings"]))
+    part: Any
+    for part in (shared.tokenizer, *(component for _, component in shared.pipeline)):
+        if getattr(part, "mapped", False):  # `to_bytes` would copy a model larger than memory
+            for block in storage.encode(part.factory, part.fitted_model().to_state()):
+                digest.update(block)
+        elif hasattr(part, "to_bytes"):
             digest.update(part.to_bytes(exclude=["vocab"]))
     return digest.digest()
 
 
 class Checkpoint:
-    """Each result is saved with a hash of its batch and the settings, and reused only for those.
+    """Each result is saved with a hash of its work and the settings, and reused only for those.
 
     SQLite makes every save atomic, and locks out a second run with the same output.
     """
@@ -42,38 +55,58 @@ class Checkpoint:
     def __init__(self, database: sqlite3.Connection, settings: bytes) -> None:
         self._database = database
         self._settings = settings
-        self._size = 0
-        self.reused_rows = 0
 
-    def complete(
-        self, batches: Iterable[bytes], work: Callable[[Iterable[bytes]], Iterable[Result]]
-    ) -> None:
-        """Save the result of every batch that has none yet."""
-        started: deque[tuple[int, bytes]] = deque()
+    def results[Item: bytes](
+        self,
+        stage: str,
+        job: Any,
+        items: Iterable[Item],
+        work: Callable[[Iterable[Item]], Iterable[Finished]],
+        stamp: Callable[[Item], bytes] | None = None,
+    ) -> Iterator[Finished]:
+        """The result of each item, in order: an earlier run's, or else one from `work`.
 
-        def missing() -> Iterator[bytes]:
-            for self._size, batch in enumerate(batches, 1):
-                key = self._size, hashlib.sha256(self._settings + batch).digest()
-                query = "SELECT counts FROM results WHERE number = ? AND digest = ?"
-                if found := self._database.execute(query, key).fetchone():
-                    self.reused_rows += json.loads(found[0])["rows"]
-                else:
-                    started.append(key)
-                    yield batch
+        `stage` tells the passes of one run apart, and the repr of `job` holds their options.
+        `stamp` describes the files that an item wrote. If they change, it is done again.
+        """
+        settings = hashlib.sha256(self._settings + repr(job).encode()).digest()
+        waiting: deque[tuple[int, Item | None]] = deque()  # no item where a result is saved
+
+        def digest(item: Item) -> bytes:
+            return hashlib.sha256(settings + item + (stamp(item) if stamp else b"")).digest()
+
+        def missing() -> Iterator[Item]:
+            for number, item in enumerate(items):
+                query = "SELECT digest FROM finished WHERE stage = ? AND number = ?"
+                found = self._database.execute(query, (stage, number)).fetchone()
+                is_saved = found and found[0] == digest(item)
+                waiting.append((number, None if is_saved else item))
+                if not is_saved:
+                    yield item
+
+        def saved() -> Iterator[Finished]:
+            while waiting and waiting[0][1] is None:
+                query = "SELECT tally, kept, rejected FROM finished WHERE stage = ? AND number = ?"
+                data, *rows = self._database.execute(
+                    query, (stage, waiting.popleft()[0])
+                ).fetchone()
+                tally = Tally.from_bytes(data)
+                tally.counts["resumed"] = tally.counts["rows"]
+                yield Finished(tally, *rows)
 
         saved_at = 0.0
-        for kept, rejected, counts in work(missing()):
-            row = *started.popleft(), json.dumps(counts), kept, rejected
-            self._database.execute("REPLACE INTO results VALUES (?, ?, ?, ?, ?)", row)
+        for result in work(missing()):
+            yield from saved()
+            yield result  # first, so that a batch that stops the run leaves no file behind
+            number, item = waiting.popleft()
+            assert item is not None
+            row = stage, number, digest(item), result.tally.to_bytes(), *result[1:]
+            self._database.execute("REPLACE INTO finished VALUES (?, ?, ?, ?, ?, ?)", row)
             if time.monotonic() - saved_at >= _COMMIT_SECONDS:
                 self._database.commit()
                 saved_at = time.monotonic()
         self._database.commit()
-
-    def results(self) -> Iterator[Result]:
-        query = "SELECT kept, rejected, counts FROM results WHERE number <= ? ORDER BY number"
-        for kept, rejected, counts in self._database.execute(query, [self._size]):
-            yield kept, rejected, json.loads(counts)
+        yield from saved()
 
 
 @contextlib.contextmanager
@@ -87,15 +120,16 @@ def open_checkpoint(output: Path, settings: bytes) -> Iterator[Checkpoint]:
         with contextlib.closing(sqlite3.connect(path, timeout=1)) as database:
             database.executescript(
                 "PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; "
-                "CREATE TABLE IF NOT EXISTS results "
-                "(number INTEGER PRIMARY KEY, digest, counts, kept, rejected); COMMIT"
+                "CREATE TABLE IF NOT EXISTS finished "
+                "(stage, number, digest, tally, kept, rejected, PRIMARY KEY (stage, number)); "
+                "COMMIT"
             )
             try:
                 yield Checkpoint(database, settings)
                 is_needed = False
             finally:
                 database.commit()
-                is_needed &= bool(database.execute("SELECT 1 FROM results").fetchone())
+                is_needed &= bool(database.execute("SELECT 1 FROM finished").fetchone())
     except sqlite3.Error as error:
         if "locked" in str(error):
             raise OSError(f"Another run is writing {output}. Wait for it, or stop it.") from None
@@ -105,4 +139,5 @@ def open_checkpoint(output: Path, settings: bytes) -> Iterator[Checkpoint]:
         ) from None
     finally:
         if not is_needed:
+            path.with_name(f"{path.name}-journal").unlink(missing_ok=True)  # of a killed run
             path.unlink(missing_ok=True)

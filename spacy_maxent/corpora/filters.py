@@ -1,15 +1,13 @@
 """Which rows are kept."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from spacy.language import Language
-
-from ..formats.columns import listed
-from ..settings import check_float, check_int, check_strings
-from .fields import Categories, Category, Fields, Scores
+from ..formats import listed
+from ..settings import check_bool, check_float, check_int, check_strings
+from .added_fields import Categories, Category, Fields, Perplexity
 
 
 class Rule(NamedTuple):
@@ -45,6 +43,10 @@ class Filter:
     keep_label: Sequence[str] = ()
     min_confidence: float | None = None
     filter_by: Sequence[str] = ()  # the components meant, where a pipeline has two of a kind
+    clean: bool = False  # apply the limits of `Cleaner`
+    # Each of these implies `clean`.
+    limit: Mapping[str, float | None] = frozendict()  # changes to those limits; None turns one off
+    drop_lines: bool = False  # remove junk lines first
 
     def __post_init__(self) -> None:
         for names, check, high in (
@@ -57,10 +59,20 @@ class Filter:
                     check(name, getattr(self, name), 0, high)
         check_strings("keep_label", self.keep_label)
         check_strings("filter_by", self.filter_by)
+        check_bool("clean", self.clean)
+        check_bool("drop_lines", self.drop_lines)
 
-    def rules(self, nlp: Language, groups: Sequence[Fields]) -> list[Rule]:
+    def cleaning(self, groups: Sequence[Fields]) -> dict[str, Any] | None:
+        """The keywords of a Cleaner, if one is wanted."""
+        if not (self.clean or self.limit or self.drop_lines):
+            return None
+        has_lm = any(isinstance(group, Perplexity) for group in groups)
+        lm = self.choose(groups, Perplexity).name if has_lm else None
+        return {"limits": dict(self.limit), "drop_lines": self.drop_lines, "lm": lm}
+
+    def rules(self, groups: Sequence[Fields]) -> list[Rule]:
         """The conditions, in terms of this pipeline's fields."""
-        scoring = [group.component for group in groups if isinstance(group, Scores | Category)]
+        scoring = [group.name for group in groups if isinstance(group, Perplexity | Category)]
         if unknown := [name for name in self.filter_by if name not in scoring]:
             raise ValueError(
                 f"`filter_by` names {listed(unknown)}, but the pipeline's language models and "
@@ -70,9 +82,9 @@ class Filter:
         lows = self.min_perplexity, self.min_percentile
         highs = self.max_perplexity, self.max_percentile
         if any(limit is not None for limit in (*lows, *highs, self.max_oov_rate)):
-            scores = self._choose(groups, Scores, "language model")
+            scores = self.choose(groups, Perplexity)
             perplexity, _, oov_rate = scores.names
-            lm = nlp.get_pipe(scores.component)
+            lm = scores.component
             low = max(_perplexities(lm, *lows), default=-math.inf)
             high = min(_perplexities(lm, *highs), default=math.inf)
             if low > high:
@@ -81,28 +93,31 @@ class Filter:
             if self.max_oov_rate is not None:
                 rules.append(Rule(oov_rate, high=self.max_oov_rate))
         if self.keep_label or self.min_confidence is not None:
-            category = self._choose(groups, Category, "classifier")
+            category = self.choose(groups, Category)
             label, confidence, _ = category.names
-            if unknown := [name for name in self.keep_label if name not in category.labels]:
+            labels = tuple(category.component.labels)
+            if unknown := [name for name in self.keep_label if name not in labels]:
                 raise ValueError(
                     f"`keep_label` names {listed(unknown)}, but the model's labels are "
-                    f"{listed(category.labels)}."
+                    f"{listed(labels)}."
                 )
             rules.append(Rule(confidence, low=self.min_confidence or 0))
             # Where a classifier declines to answer, a row is rejected however high its score.
             if self.keep_label or not isinstance(category, Categories):
-                rules.append(Rule(label, labels=tuple(self.keep_label) or category.labels))
+                rules.append(Rule(label, labels=tuple(self.keep_label) or labels))
         return rules
 
-    def _choose(self, groups: Sequence[Fields], kind: type[Fields], noun: str) -> Any:
+    def choose(self, groups: Sequence[Fields], kind: type[Fields]) -> Fields:
+        """The language model or the classifier that is meant."""
+        noun = "language model" if kind is Perplexity else "classifier"
         found = [group for group in groups if isinstance(group, kind)]
         if not found:
-            raise ValueError(f"This filter needs a pipeline with a {noun}. Train or add one.")
-        found = [group for group in found if group.component in self.filter_by] or found
+            raise ValueError(f"This option needs a pipeline with a {noun}. Train or add one.")
+        found = [group for group in found if group.name in self.filter_by] or found
         if len(found) > 1:
             raise ValueError(
                 f"The pipeline has more than one {noun}. Set `filter_by` to one of "
-                f"{listed(group.component for group in found)}."
+                f"{listed(group.name for group in found)}."
             )
         return found[0]
 

@@ -23,6 +23,10 @@ def is_stream(output: str) -> bool:
     return output == STANDARD_STREAM or (Path(output).exists() and not Path(output).is_file())
 
 
+def is_folder(output: str) -> bool:
+    return output != STANDARD_STREAM and (output.endswith(("/", os.sep)) or Path(output).is_dir())
+
+
 @contextlib.contextmanager
 def open_output(output: str) -> Iterator[IO[bytes]]:
     if output == STANDARD_STREAM:
@@ -37,7 +41,10 @@ def open_output(output: str) -> Iterator[IO[bytes]]:
 
 
 def check_outputs(
-    outputs: Sequence[str], input: str | Sequence[str], sources: Sequence[Source]
+    outputs: Sequence[str],
+    input: str | Sequence[str],
+    sources: Sequence[Source],
+    makes_folders: bool = False,
 ) -> None:
     """Refuse, before any work, an output that cannot be written or that would harm the input."""
     read = {_identity(source.path, 0) for source in sources} - {None}
@@ -46,9 +53,7 @@ def check_outputs(
     # Links can lead out of an input's own folder.
     parents = {Path(source.path).parent for source in sources}
     folders = {folder.resolve() for folder in roots | {p for p in parents if roots & {*p.parents}}}
-    places = [_identity(output, 1) or Path(output).resolve() for output in outputs]
-    if len(set(places)) < len(places):
-        raise ValueError("Each output needs a file of its own. Name two different files.")
+    check_distinct(outputs)
     for output in outputs:
         if _identity(output, 1) in read:
             raise ValueError(f"{output} is part of the input. Write to another file.")
@@ -68,10 +73,18 @@ def check_outputs(
         # The mode too, since root may write anything.
         if path.exists() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
             raise ValueError(f"{output} is read-only. Write to another file, or allow writing.")
+        if makes_folders:
+            parent = next(filter(Path.exists, path.parents))
         if not parent.is_dir():
             raise ValueError(f"{output} cannot be written: there is no folder {parent}.")
         if not os.access(parent, os.W_OK):
             raise ValueError(f"{output} cannot be written: the folder {parent} is read-only.")
+
+
+def check_distinct(outputs: Sequence[str]) -> None:
+    places = [_identity(output, 1) or Path(output).resolve() for output in outputs]
+    if len(set(places)) < len(places):
+        raise ValueError("Each output needs a file of its own. Name two different files.")
 
 
 def _is_part_of_pipeline(path: Path) -> bool:

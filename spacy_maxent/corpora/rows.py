@@ -1,127 +1,144 @@
-"""A worker's job in `annotate`: texts in, encoded rows out."""
+"""The input's rows on their way to a worker, and what a worker does with a batch of them."""
 
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, Protocol
 
-from spacy.language import Language
-from spacy.tokens import Doc
+from ..formats import (
+    Account,
+    Options,
+    Record,
+    Source,
+    count_line_ends,
+    key_path,
+    parquet_batches,
+    parquet_schema,
+    records_of,
+    with_text,
+)
+from .checkpoint import Finished
+from .tally import Tally
+from .worker import Packed, pack, packed
+from .writing import Row, as_text
+lazy from .parquet import serialize
 
-from ..formats import Options, Record, make_docs
-from ..formats.columns import listed, text_candidates
-from ..formats.records import fault
-from .checkpoint import Result
-from .fields import Fields, Passage, sentences
-from .filters import Rule
-from .long_texts import run_pipeline, text_length
-from .writing import Row, Writer, as_text
 
-# A record's text, path, line and fields; its offset if the text is a stretch of its file; and
-# itself if it is tokenized. Tuples pickle several times as fast as records.
-Item = tuple[str, str, int, dict[str, Any], int | None, Record | None]
+@dataclass(slots=True)
+class InputRow(Record):
+    """What is worked on. A file's own labels, sentences and tags take no part, as a rule."""
+
+    is_excerpt: bool = False  # of its file, from `offset` on
+
+    def with_text(self, text: str) -> dict[str, Any]:
+        """The fields with `text` in place of the row's own, and with no offsets into that."""
+        fields = with_text(self.fields, self.text_columns or ("text",), text)
+        if isinstance(fields.get("sents"), list):
+            del fields["sents"]
+        return fields
+
+    def pieces(self, spans: Iterable[tuple[int, int]], origin: int) -> Iterator[Row]:
+        """A row for each (start, end) of the text, in rising order of their starts."""
+        line, previous = self.line, 0
+        for start, end in spans:
+            fields = self.with_text(text := self.text[start:end])
+            if self.is_excerpt:
+                fields["line"] = line = line + count_line_ends(self.text, previous, start)
+                previous = start
+            yield Row(text, fields, origin)
+
+    def add_fields(self, fields: dict[str, Any], added: dict[str, Any]) -> None:
+        """Refuse to change a field. An earlier run of the same model left the same values."""
+        for name in () if fields.keys().isdisjoint(added) else added:
+            if name in fields and as_text(fields[name]) != as_text(added[name]):
+                raise self.fault(
+                    f"the field {name!r} would be overwritten. Set `prefix`, such as new_, to "
+                    "name ours differently."
+                )
+        fields |= added
 
 
-def as_item(record: Record) -> Item:
-    """What is annotated. A file's own labels, sentences and tags take no part, as a rule."""
-    text, path, line = record.text, record.path, record.line
-    fields = record.fields or {"path": path, "line": line, "text": text}
-    offset = None if record.fields or record.doc is not None else record.offset
-    return text, path, line, fields, offset, record if record.tokenized else None
+class RowJob(Protocol):
+    """What `annotate` or `chunk` does to a batch. Its repr must show all of its options."""
+
+    @property
+    def added(self) -> Sequence[dict[str, Any]]:
+        """An example of the fields that kept rows gain, and one for rejected rows."""
+
+    @property
+    def rewrites_text(self) -> bool: ...
+
+    @property
+    def reads_fields(self) -> bool:
+        """Whether it looks at other fields than the text."""
+
+    def __call__(self, shared: Any, rows: list[InputRow], tally: Tally) -> Sequence[list[Row]]:
+        """The kept rows and the rejected ones."""
 
 
 @dataclass(frozen=True)
-class Annotator:
-    groups: tuple[Fields, ...]  # all that is written or filtered by
-    names: tuple[str, ...]  # the fields that are written
-    rules: tuple[Rule, ...]
-    per_sentence: bool
-    text_column: str | tuple[str, ...] | None
-    trained_columns: tuple[str, ...]
-    kept: Writer
-    rejected: Writer | None
+class BatchJob:
+    """From a packed batch to the bytes of each output."""
 
-    def __call__(self, nlp: Language, items: list[Item]) -> Result:
-        kept: list[Row] = []
-        rejected: list[Row] = []
-        counts = Counter(rows=len(items))
-        names = [name for group in self.groups for name in group.names]
-        docs = run_pipeline(nlp, (_tokenize(nlp, item) for item in items))
-        for item, doc in zip(items, docs, strict=True):
-            counts["tokens"] += len(doc)
-            counts["empty"] += not item[0] or item[0].isspace()
-            for passage, row in self._passages(item, doc):
-                found = [value for group in self.groups for value in group.read(passage)]
-                values = dict(zip(names, found, strict=True))
-                self._add_fields(row.fields, values, item)
-                for rule in self.rules:
-                    if objection := rule.objection(values):
-                        counts[f"rejected:{objection}"] += 1
-                        rejected.append(row)
-                        break
-                else:
-                    kept.append(row)
-        counts["kept"] = len(kept)
-        rest = self.rejected.encode(rejected) if self.rejected else b""
-        return self.kept.encode(kept), rest, dict(counts)
+    job: RowJob
+    writers: Sequence[Any]
+    shown_path: str | None  # in place of the rows' own
 
-    def input_columns(self, fields: dict[str, Any]) -> list[str]:
-        """Those of the input's fields that an output row has."""
-        return list(self._for_sentences(fields)[0] if self.per_sentence else fields)
+    def __call__(self, shared: Any, items: list[Any]) -> Finished:
+        table = items.pop(0) if isinstance(items[0], bytes) else None
+        rows, tally = [as_row(item, self.shown_path) for item in items], Tally()
+        tally.counts.update(rows=len(rows), empty=sum(not r.text or r.text.isspace() for r in rows))
+        first = rows[0]
+        rewritten = first.text_columns if table and self.job.rewrites_text else ()
+        text_paths = [key_path(first.fields, name) for name in rewritten]
+        results = self.job(shared, rows, tally)
+        tally.counts["kept"] = len(results[0])
+        encoded = [
+            writer.encode_beside(result, table, text_paths)
+            if table and writer.format == "parquet"
+            else writer.encode(result, tally.counts)
+            for writer, result in zip(self.writers, results, strict=False)
+        ]
+        return Finished(tally, *encoded)
 
-    def _passages(self, item: Item, doc: Doc) -> Iterator[tuple[Passage, Row]]:
-        text, _, _, fields, offset, _ = item
-        if not self.per_sentence:
-            yield Passage(doc, text), Row(text, fields)
-            return
-        shared, column = self._for_sentences(fields)
-        found, previous = list(sentences(doc, text)), 0
-        # A filter accounts for every row, so an empty text goes to the rejected ones.
-        for span, start, end in found or ([(doc[:0], 0, 0)] if self.rules else []):
-            if offset is not None:
-                shared["line"] += text.count("\n", previous, start)
-            sentence, previous = text[start:end], start
-            yield Passage(span, text, offset or 0), Row(sentence, shared | {column: sentence})
-
-    def _for_sentences(self, fields: dict[str, Any]) -> tuple[dict[str, Any], str]:
-        """The fields less copies of the whole text, and the one that holds a sentence."""
-        first, *others = _text_columns(tuple(fields), self.text_column, self.trained_columns)
-        return {k: v for k, v in fields.items() if k not in others and k != "sents"}, first
-
-    def _add_fields(self, fields: dict[str, Any], values: dict[str, Any], item: Item) -> None:
-        _, path, line, *_ = item
-        for name in self.names:
-            # An earlier run of the same model left the same value, so nothing is lost.
-            if name in fields and as_text(fields[name]) != as_text(values[name]):
-                message = (
-                    f"the field {name!r} would be overwritten. Set `prefix`, such as new_, to "
-                    "name ours differently, or leave it out of `fields`."
+    def batches(
+        self, sources: Sequence[Source], options: Options, account: Account
+    ) -> Iterator[Packed]:
+        """Read the sources. Parquet's own columns travel beside its rows, if they are wanted."""
+        formats = {writer.format for writer in self.writers}
+        for is_parquet, run in groupby(sources, lambda source: source.format == "parquet"):
+            if not (is_parquet and "parquet" in formats):
+                yield from pack(map(as_item, records_of(list(run), options, account=account)))
+                continue
+            for source in run:
+                added = {name for example in self.job.added for name in example}
+                all_fields = (
+                    self.job.reads_fields
+                    or not formats <= {"parquet"}
+                    or not added.isdisjoint(parquet_schema(source.path).names)
                 )
-                raise fault(path, line, message)
-            fields[name] = values[name]
-        for writer in (self.kept, self.rejected):
-            if writer and writer.is_table and (new := fields.keys() - writer.columns):
-                message = f"the table has no column for {listed(sorted(new))}. Write JSONL instead."
-                raise fault(path, line, message)
+                for table, records in parquet_batches(source, options, account, all_fields):
+                    if records:
+                        yield packed([serialize(table), *map(as_item, records)])
 
 
-def _tokenize(nlp: Language, item: Item) -> Doc:
-    text, path, line, _, _, tokenized = item
-    if tokenized is not None:
-        # Its tokens and sentences are kept, as they are in training.
-        return next(make_docs(nlp, [replace(tokenized, tags=None, pos=None, entities=None)]))
-    doc = nlp.tokenizer(text)
-    if text_length(doc) != len(text):
-        raise fault(
-            path, line, "the pipeline's tokenizer alters the text, so offsets would be off."
-        )
-    return doc
+def as_item(record: Record) -> tuple[Any, ...]:
+    """A tuple pickles several times as fast as a record."""
+    text, path, line, fields = record.text, record.path, record.line, record.fields
+    item = text, path, line, fields, record.row, record.text_columns
+    if fields:
+        return item
+    tokens = (record.words, record.sents) if record.tokenized else None
+    return *item, record.offset if record.doc is None else None, tokens
 
 
-@lru_cache(256)
-def _text_columns(
-    names: tuple[str, ...], text_column: str | tuple[str, ...] | None, trained: tuple[str, ...]
-) -> list[str]:
-    options = Options(text_column=text_column, trained_columns=trained)
-    return text_candidates(names, options) or ["text"]
+def as_row(item: tuple[Any, ...], shown_path: str | None = None) -> InputRow:
+    text, path, line, fields, number, text_columns, *plain = item
+    row = InputRow(text, shown_path or path, line, fields, row=number, text_columns=text_columns)
+    if plain:
+        offset, tokens = plain
+        row.fields = {"path": row.path, "line": line, "text": text}
+        row.offset, row.is_excerpt = offset or 0, offset is not None
+        if tokens:
+            (row.words, row.sents), row.tokenized = tokens, True
+    return row

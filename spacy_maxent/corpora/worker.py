@@ -5,6 +5,7 @@ import pickle
 import threading
 from collections.abc import Callable, Generator, Iterable
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from spacy.language import Language
 
@@ -14,6 +15,8 @@ _BATCH_ITEMS = 2000
 # first lets the vocabulary learn the common words, and uses zones once it reaches either limit.
 _LASTING_STRINGS = 50_000
 _LASTING_BYTES = 64 << 20
+# The size of each pipeline's vocabulary before its first batch, and the bytes of all its batches.
+_growth = WeakKeyDictionary[Language, tuple[int, int]]()
 
 # From what all workers share, such as a pipeline, and one item of work, to a result with no Doc.
 Job = Callable[[Any, Any], Any]
@@ -37,25 +40,29 @@ def pack(items: Iterable[Any], scale: int = 1) -> Generator[Packed]:
         yield Packed(pickle.dumps(batch))
 
 
+def packed(items: Iterable[Any]) -> Packed:
+    """One batch of all these items."""
+    return Packed(pickle.dumps(list(map(pickle.dumps, items))))
+
+
 class Worker:
-    """Does jobs to one batch at a time, with what all batches share."""
+    """Does jobs to one item at a time, with what all workers share."""
 
     def __init__(self, shared: Any) -> None:
         self._shared = shared
-        self._nlp = shared if isinstance(shared, Language) else None
-        self._max_strings = self._count_strings() + _LASTING_STRINGS
-        self._bytes_seen = 0
         # The end of one thread's memory zone would free the strings of another's Docs.
         self._lock = threading.Lock()
 
     def __call__(self, job: Job, item: Any) -> Any:
-        with self._lock:
-            is_full = self._count_strings() > self._max_strings or self._bytes_seen > _LASTING_BYTES
+        with self._lock, contextlib.ExitStack() as stack:
             if isinstance(item, Packed):
-                self._bytes_seen += len(item)
+                if isinstance(self._shared, Language) and _has_grown_enough(self._shared, item):
+                    stack.enter_context(self._shared.memory_zone())
                 item = list(map(pickle.loads, pickle.loads(item)))
-            with self._nlp.memory_zone() if self._nlp and is_full else contextlib.nullcontext():
-                return job(self._shared, item)
+            return job(self._shared, item)
 
-    def _count_strings(self) -> int:
-        return len(self._nlp.vocab.strings) if self._nlp else 0
+
+def _has_grown_enough(nlp: Language, batch: Packed) -> bool:
+    first_strings, bytes_seen = _growth.get(nlp, (len(nlp.vocab.strings), 0))
+    _growth[nlp] = first_strings, bytes_seen + len(batch)
+    return len(nlp.vocab.strings) - first_strings > _LASTING_STRINGS or bytes_seen > _LASTING_BYTES

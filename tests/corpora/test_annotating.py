@@ -4,6 +4,8 @@ import gzip
 import json
 import lzma
 import sys
+from collections import Counter
+from compression import zstd
 
 import pytest
 from components import FACTORIES, fitted
@@ -12,7 +14,7 @@ from spacy.language import Language
 from spacy.tokens import Span
 from spacy.training import Example
 
-from spacy_maxent.corpora import Filter, annotate, worker
+from spacy_maxent.corpora import Filter, annotate, exact_text, worker
 from spacy_maxent.formats import read_docs, read_records
 
 
@@ -52,6 +54,13 @@ def test_sentence_offsets_index_the_file(tmp_path, out, format):
     assert [row["text"] for row in rows] == expected
     assert [text[row["start"] : row["end"]] for row in rows] == expected
     assert [row["line"] for row in rows] == [1, 1, 4, 4]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_sentence_has_its_line_whatever_ends_the_lines(tmp_path, out, end):
+    (tmp_path / "a.txt").write_bytes(end.join(["It rains.", "We stay.", "", "You go."]).encode())
+    annotate(splitter(), tmp_path / "a.txt", out, per_sentence=True)
+    assert [row["line"] for row in read_rows(out)] == [1, 2, 4]
 
 
 def test_sentence_rows_hold_no_copy_of_the_whole_text(tmp_path, out):
@@ -127,7 +136,9 @@ def test_every_row_is_kept_or_rejected(tmp_path, out, keep, passes):
     expected = [row for row in read_rows(out) if row["text"].strip() and passes(row)]
     assert 0 < len(expected) < summary.rows - 2
     assert read_rows(kept) == expected
-    assert read_rows(rejected) == [row for row in read_rows(out) if row not in expected]
+    others = read_rows(rejected)
+    assert Counter(row.pop("reject_reason") for row in others) == summary.reasons
+    assert others == [row for row in read_rows(out) if row not in expected]
     assert summary.reasons["no score"] == summary.empty == 2
     assert (summary.kept, summary.rejected) == (len(expected), summary.rows - len(expected))
 
@@ -226,13 +237,15 @@ def test_a_pipeline_that_lacks_what_is_asked_is_refused(out):
 
 @pytest.mark.parametrize(("suffix", "delimiter"), [("csv", ","), ("tsv", "\t")])
 def test_no_cell_or_header_is_a_formula_and_numbers_stay(tmp_path, suffix, delimiter):
-    formulas = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\t=1", "\r=1", "＝1", "-1e1+A1"]
-    plain = ["-5", "+4.5e-3", "-1,5", "007", -2.5, 3, "a=b", 'say "hi";=1\n=2']
+    formulas = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\t=1", "\r=1", "＝1", "-1e1+A1", "'=1"]
+    plain = ["-5", "+4.5e-3", "-1,5", "007", -2.5, 3, "a=b", "'Tis", 'say "hi";=1\n=2']
     rows = [{"text": "Hi.", "=header": value} for value in formulas + plain]
     output = tmp_path / f"out.{suffix}"
-    annotate(trained(), write_rows(tmp_path / "in.jsonl", rows), output)
+    summary = annotate(trained(), write_rows(tmp_path / "in.jsonl", rows), output)
     found = read_table(output, delimiter=delimiter)
     assert [row["'=header"] for row in found] == [f"'{f}" for f in formulas] + list(map(str, plain))
+    assert summary.guarded == len(formulas)
+    assert [exact_text(row["'=header"]) for row in found] == formulas + list(map(str, plain))
     assert float(found[0]["log10_prob"]) == trained()("Hi.")._.log10_prob < 0
 
 
@@ -244,7 +257,9 @@ def test_a_table_has_a_column_for_a_field_that_appears_late(tmp_path):
     assert found[-1]["note"] == '{"a": null}'
 
 
-@pytest.mark.parametrize(("suffix", "module"), [("gz", gzip), ("bz2", bz2), ("XZ", lzma)])
+@pytest.mark.parametrize(
+    ("suffix", "module"), [("gz", gzip), ("bz2", bz2), ("XZ", lzma), ("zst", zstd)]
+)
 def test_output_is_compressed_by_suffix_even_when_empty(tmp_path, out, suffix, module):
     kept, rejected = tmp_path / f"k.jsonl.{suffix}", tmp_path / f"r.jsonl.{suffix}"
     annotate(trained(), DEV, out)

@@ -42,6 +42,22 @@ def test_other_settings_of_a_component_reuse_nothing(tmp_path):
     assert resumed_rows(splitter(max_tokens=5), *interrupt(splitter(), tmp_path)) == 0
 
 
+def test_a_setting_that_was_changed_later_reuses_nothing(tmp_path):
+    nlp = splitter()
+    paths = interrupt(nlp, tmp_path)
+    nlp.get_pipe("maxent_sentencizer").threshold = 0.9999
+    assert resumed_rows(nlp, *paths) == 0
+
+
+def test_a_run_that_stopped_at_a_bad_row_goes_on_with_a_file_for_them(tmp_path):
+    source, output = interrupt(splitter(), tmp_path)
+    write_rows(source, [*ROWS, "bad"])
+    (tmp_path / ".out.jsonl.resume-journal").touch()
+    summary = annotate(splitter(), source, output, bad_rows=tmp_path / "bad.jsonl")
+    assert (summary.resumed, summary.kept, summary.reading["bad_rows"]) == (30, 32, 1)
+    assert names_in(tmp_path) == ["bad.jsonl", "in.jsonl", "out.jsonl"]
+
+
 def test_a_retrained_model_reuses_nothing(tmp_path):
     nlp = blank()
     lm = nlp.add_pipe("ngram_lm").fit_lines(["the a of"])

@@ -4,7 +4,7 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 
 import pytest
-from corpus_runs import DEV, TRAIN, die, die_once, echo, splitter, trained, write_rows
+from corpus_runs import DEV, TRAIN, die, die_once, echo, names_in, splitter, trained, write_rows
 from spacy.tokens import DocBin
 
 from spacy_maxent.corpora import Cluster, Filter, annotate, cluster, fit_language_model
@@ -39,6 +39,18 @@ def filtered(folder, workers):
 
 def test_workers_write_the_bytes_of_one_process(tmp_path, workers):
     assert filtered(tmp_path, workers) == filtered(tmp_path, None)
+
+
+def test_workers_read_and_write_their_own_shards(tmp_path, workers, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # which is not where Dask's workers are
+    (tmp_path / "in").mkdir()
+    for number in range(3):
+        (tmp_path / f"in/{number}.txt").write_text(f"Shares fell {number} times. Prices rose.")
+    expected = annotate(trained(), "in", "alone/", buckets=True)
+    monkeypatch.setattr("spacy_maxent.corpora.rows.records_of", None)  # here, nothing can be read
+    assert annotate(trained(), "in", "out/", buckets=True, cluster=workers) == expected
+    for name in names_in(tmp_path / "alone"):
+        assert (tmp_path / "out" / name).read_bytes() == (tmp_path / "alone" / name).read_bytes()
 
 
 def test_spawned_workers_do_too(tmp_path, monkeypatch):
@@ -87,7 +99,7 @@ def test_a_dask_worker_is_killed_midway(tmp_path, dask, monkeypatch):
                 victim.kill()
             yield batch
 
-    monkeypatch.setattr("spacy_maxent.corpora.annotating.pack", killing)
+    monkeypatch.setattr("spacy_maxent.corpora.rows.pack", killing)
     annotate(trained(), TRAIN, tmp_path / "out.jsonl", cluster=Cluster(1, dask.scheduler_address))
     assert not victim.is_running()
     assert (tmp_path / "out.jsonl").read_bytes() == (tmp_path / "expected.jsonl").read_bytes()

@@ -1,12 +1,15 @@
 """Saved models: damage is refused, saving is safe, and released files keep their answers."""
 
-import copy
+import os
 import random
 import struct
+import subprocess
+import sys
 
 import numpy as np
 import pytest
-from components import FACTORIES, TEXTS, annotate, fitted, unfitted
+from components import FACTORIES, annotate, fitted, training_docs, unfitted
+from shared_data import ROOT
 
 from spacy_maxent import storage
 from spacy_maxent.storage import ModelFileError
@@ -38,47 +41,46 @@ def test_a_newer_version_and_another_kind_are_named():
         unfitted("maxent_textcat").get_pipe("maxent_textcat").from_bytes(data)
 
 
-def fields(state):
-    for key, value in state.items():
-        yield state, key
-        if isinstance(value, dict):
-            yield from fields(value)
+@pytest.mark.parametrize(
+    "array",
+    [
+        ["O", [1], 0, 8],
+        ["<U2", [1], 0, 8],
+        ["<i4", [2], 1, 9],
+        ["<i4", [3], 0, 8],
+        ["<i4", [2**40], 0, 2**42],
+        ["<i4", [2], "0", 8],
+        ["(((", [2], 0, 8],
+        ["<i4"],
+    ],
+)
+def test_a_forged_header_reaches_no_object_and_no_memory_outside_the_file(array):
+    state = {"real": np.arange(16), "forged": {"__array__": array}}
+    with pytest.raises(ModelFileError):
+        storage.from_bytes(storage.to_bytes("kind", state), "kind")
 
 
-def spoil(value, rng):
-    if isinstance(value, np.ndarray) and value.size and rng.random() < 0.8:
-        choice = rng.randrange(4)
-        if choice == 0:
-            return value[: len(value) // 2]
-        if choice == 1:
-            return value[::-1]
-        raw = value.copy().reshape(-1).view(np.uint8)
-        raw[[rng.randrange(len(raw)) for _ in range(3)] if choice == 2 else slice(None)] = 0x7F
-        return raw.view(value.dtype).reshape(value.shape)
-    if isinstance(value, list) and value and rng.random() < 0.7:
-        return rng.choice([value[:-1], value[1:], value * 2, [value[0]] * len(value), [*value, 3]])
-    return rng.choice([None, -1, 0, 2**40, 1.5, float("nan"), "x", [], {}, np.zeros(3, np.int32)])
-
-
-@each_factory
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")
-def test_forged_files_are_refused_or_harmless(factory):
+@pytest.mark.parametrize(
+    ("factory", "config"),
+    [
+        *((factory, {}) for factory in FACTORIES),
+        ("maxent_textcat", {"multilabel": True}),
+        ("ngram_lm", {"order": 2, "smoothing": "maxent"}),
+        ("ngram_lm", {"order": 2, "smoothing": "laplace"}),
+    ],
+)
+def test_forged_files_are_refused_or_keep_the_kernels_in_bounds(factory, config, tmp_path, cache):
     """These have a valid checksum, so only the checks on loading protect the kernels."""
-    nlp = fitted(factory)
-    component, rng = nlp.get_pipe(factory), random.Random(0)
-    original = storage.from_bytes(component.to_bytes(), factory)
-    refused = 0
-    for _ in range(120):
-        state = copy.deepcopy(original)
-        owner, key = rng.choice(list(fields(state["model"])))
-        owner[key] = spoil(owner[key], rng)
-        try:
-            component.from_bytes(storage.to_bytes(factory, state))
-        except ValueError:
-            refused += 1
-        else:
-            assert [doc.text for doc in nlp.pipe(TEXTS)] == TEXTS
-    assert refused > 40
+    nlp = unfitted()
+    nlp.add_pipe(factory, config=config).fit(training_docs(nlp, factory)[::8])
+    nlp.to_disk(tmp_path)
+    checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(cache.mkdir("checked-kernels"))}
+    command = [sys.executable, ROOT / "tests" / "forging.py", tmp_path]
+    done = subprocess.run(command, env=os.environ | checked, capture_output=True, text=True)
+    outcomes = done.stdout.splitlines()
+    assert done.returncode == 0, f"{outcomes[-1:]}\n{done.stderr}"  # a crash, or an endless loop
+    assert [line for line in outcomes if not line.endswith((": refused", ": harmless"))] == []
+    assert {line.rpartition(" ")[2] for line in outcomes} == {"refused", "harmless"}
 
 
 def test_a_failed_save_leaves_the_earlier_model(tmp_path, monkeypatch):

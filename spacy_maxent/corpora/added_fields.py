@@ -1,0 +1,306 @@
+"""What each kind of component adds to a row."""
+
+import math
+import sys
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from spacy.language import Language
+
+from ..pipeline.upstream import is_ours
+from ..tokens import TokenBatch
+
+type Columns = Sequence[Sequence[Any]]  # for each field, its value in each row
+
+
+class SentenceSpans(NamedTuple):
+    """The sentences of a batch. Each array is int64 (sentences), but for `bounds`."""
+
+    bounds: np.ndarray  # (texts + 1): text `i` has the sentences `bounds[i]:bounds[i + 1]`
+    texts: np.ndarray
+    first_tokens: np.ndarray  # in the batch, whitespace included
+    end_tokens: np.ndarray
+    starts: np.ndarray  # in the characters of its text, with no whitespace around it
+    ends: np.ndarray
+
+
+class Processed:
+    """Texts after the pipeline: as Docs if it needed them, or else as each component's result."""
+
+    def __init__(self, batch: TokenBatch, results: dict[str, Any], docs: Any = None) -> None:
+        self.batch, self.results, self.docs = batch, results, docs
+
+    @cached_property
+    def sentences(self) -> SentenceSpans:
+        """Those that have words."""
+        batch, words = self.batch, self.batch.words.tokens
+        is_edge = np.append(batch.sent_starts == 1, True)
+        is_edge[batch.bounds] = True
+        edges = is_edge.nonzero()[0]
+        word_edges = words.searchsorted(edges)
+        kept = (word_edges[1:] > word_edges[:-1]).nonzero()[0]
+        firsts, lasts = words[word_edges[kept]], words[word_edges[kept + 1] - 1]
+        return SentenceSpans(
+            edges[kept].searchsorted(batch.bounds),
+            batch.bounds.searchsorted(firsts, "right") - 1,
+            edges[kept],
+            edges[kept + 1],
+            batch.offsets[firsts],
+            batch.offsets[lasts] + batch.types.lengths[batch.ids[lasts]],
+        )
+
+
+class Fields:
+    """Values that one component gives together."""
+
+    # Each field's name, with a value that shows its type.
+    examples: ClassVar[dict[str, Any]]
+    # Whether no other component depends on this one, so that it can be skipped.
+    is_aside: ClassVar[bool] = True
+
+    def __init__(self, name: str, component: Any, prefix: str) -> None:
+        self.name, self.component = name, component
+        self.names = [prefix + field for field in self.examples] if prefix else [*self.examples]
+
+    def typed_examples(self) -> dict[str, Any]:
+        return dict(zip(self.names, self.examples.values(), strict=True))
+
+    def read(self, texts: Processed) -> Columns:
+        """The values for each text."""
+        raise NotImplementedError
+
+    def read_sentences(self, texts: Processed) -> Columns:
+        """The values for each sentence: by default, those of its text."""
+        owners = texts.sentences.texts.tolist()
+        return [[column[text] for text in owners] for column in self.read(texts)]
+
+    def _answers(self, texts: Processed) -> list[Any]:
+        return self.component.answers(texts.batch, texts.results[self.name])
+
+
+class Sentences(Fields):
+    examples = {"sentences": [[0, 0]]}
+    is_aside = False
+
+    def read(self, texts: Processed) -> Columns:
+        found = texts.sentences
+        pairs = np.stack((found.starts, found.ends), 1).tolist()
+        return [_split(pairs, found.bounds)]
+
+
+class Position(Fields):
+    examples = {"start": 0, "end": 0}
+    is_aside = False
+
+    def read(self, texts: Processed) -> Columns:
+        return [[0] * len(texts.batch)] * 2
+
+    def read_sentences(self, texts: Processed) -> Columns:
+        return texts.sentences.starts.tolist(), texts.sentences.ends.tolist()
+
+
+class Perplexity(Fields):
+    examples = {"perplexity": 0.0, "log10_prob": 0.0, "oov_rate": 0.0}
+
+    def read(self, texts: Processed) -> Columns:
+        return self._columns(self._answers(texts) if texts.docs is None else self._on(texts.docs))
+
+    def read_sentences(self, texts: Processed) -> Columns:
+        _, owners, firsts, ends, *_ = texts.sentences
+        if texts.docs is None:
+            return self._columns(texts.results[self.name].totals(firsts, ends).answers())
+        shift = texts.batch.bounds[owners]
+        spans = zip(
+            owners.tolist(), (firsts - shift).tolist(), (ends - shift).tolist(), strict=True
+        )
+        return self._columns(self._on(texts.docs[text][first:end] for text, first, end in spans))
+
+    def _on(self, passages: Any) -> list[list[Any]]:
+        names = [self.component.prefix + name for name in self.examples]
+        return [[passage._.get(name) for name in names] for passage in passages]
+
+    def _columns(self, answers: Sequence[Any]) -> Columns:
+        """JSON has no infinity, which a model with no smoothing can give."""
+        largest = sys.float_info.max
+        rows = [
+            (None, None, None)
+            if answer[0] is None
+            else (largest, max(answer[1], -largest), answer[2])
+            if answer[0] == math.inf
+            else answer[:3]
+            for answer in answers
+        ]
+        return list(zip(*rows, strict=True)) or [()] * 3
+
+
+class Category(Fields):
+    examples = {"predicted_label": "", "confidence": 0.0, "label_scores": {}}
+
+    def typed_examples(self) -> dict[str, Any]:
+        scores = dict.fromkeys(self.component.labels, 0.0)
+        return super().typed_examples() | {self.names[2]: scores}
+
+    def read(self, texts: Processed) -> Columns:
+        if texts.docs is None:
+            rows = [(self._shown(a.labels), a.confidence, a.cats) for a in self._answers(texts)]
+        else:
+            rows = list(map(self._on, texts.docs))
+        # A classifier scores even an empty text, with its priors.
+        if not getattr(self.component, "columns", None):
+            for index, text in enumerate(texts.batch.texts):
+                if not text or text.isspace():
+                    rows[index] = None, None, None
+        return list(zip(*rows, strict=True))
+
+    def _on(self, doc: Any) -> tuple[Any, Any, Any]:
+        # spaCy's own classifier leaves a batch of empty Docs unscored.
+        scores = {label: float(doc.cats.get(label, 0)) for label in self.component.labels}
+        if is_ours(self.component):  # categorizers with the same prefix share the extension
+            decided = doc._.get(f"{self.component.prefix}maxent_labels") or ()
+            chosen = [label for label in decided if label in scores]
+        else:
+            chosen = self._choose(scores)
+        return self._shown(chosen), self._confidence(scores, chosen), scores
+
+    def _shown(self, chosen: Sequence[str]) -> Any:
+        return chosen[0] if chosen else None
+
+    def _choose(self, scores: dict[str, float]) -> list[str]:
+        return [max(scores, key=scores.__getitem__)]
+
+    def _confidence(self, scores: dict[str, float], chosen: list[str]) -> float:
+        return max(scores.values())
+
+
+class Categories(Category):
+    examples = {"predicted_labels": [""], "confidence": 0.0, "label_scores": {}}
+
+    def _shown(self, chosen: Sequence[str]) -> Any:
+        return list(chosen)
+
+    def _choose(self, scores: dict[str, float]) -> list[str]:
+        threshold = self.component.cfg["threshold"] or 0.5
+        return [label for label, score in scores.items() if score >= threshold]
+
+    def _confidence(self, scores: dict[str, float], chosen: list[str]) -> float:
+        """The probability of the least likely yes or no."""
+        return min(p if label in chosen else 1 - p for label, p in scores.items())
+
+
+class Quality(Fields):
+    examples = {"quality": {}}
+
+    def typed_examples(self) -> dict[str, Any]:
+        (signals,) = self.component.predict(["A text."])
+        return {self.names[0]: dict.fromkeys(signals, 0.0)}
+
+    def read(self, texts: Processed) -> Columns:
+        return [self._answers(texts) if texts.docs is None else [d._.quality for d in texts.docs]]
+
+
+class Tags(Fields):
+    examples = {"tokens": [""], "tags": [""], "pos": [""]}
+    is_aside = False
+
+    def read(self, texts: Processed) -> Columns:
+        return self._between(texts.batch, texts.batch.words.bounds)
+
+    def read_sentences(self, texts: Processed) -> Columns:
+        words = texts.batch.words.tokens
+        bounds = np.append(words.searchsorted(texts.sentences.first_tokens), len(words))
+        return self._between(texts.batch, bounds)
+
+    def _between(self, batch: TokenBatch, bounds: np.ndarray) -> Columns:
+        columns = []
+        for ids in batch.ids, batch.preset("TAG"), batch.preset("POS"):
+            types = [] if ids is None else ids[batch.words.tokens].tolist()
+            lists = _split(list(map(batch.types.strings.__getitem__, types)), bounds)
+            columns.append([strings if any(strings) else [] for strings in lists])
+        return columns
+
+
+class Entities(Fields):
+    examples = {"entities": [{"start": 0, "end": 0, "label": "", "text": ""}]}
+    is_aside = False
+
+    def read(self, texts: Processed) -> Columns:
+        if texts.docs is None:
+            return [[answer.entities for answer in self._answers(texts)]]
+        found: list[list[dict[str, Any]]] = []
+        offsets, bounds = texts.batch.offsets, texts.batch.bounds
+        for doc, text, first in zip(texts.docs, texts.batch.texts, bounds, strict=False):
+            found.append([])
+            for entity in doc.ents:
+                start = int(offsets[first + entity.start])
+                end = int(offsets[first + entity.end - 1]) + len(entity[-1])
+                found[-1].append(
+                    {"start": start, "end": end, "label": entity.label_, "text": text[start:end]}
+                )
+        return [found]
+
+    def read_sentences(self, texts: Processed) -> Columns:
+        """Those that begin in each sentence."""
+        (by_text,), found = self.read(texts), texts.sentences
+        starts = [[entity["start"] for entity in entities] for entities in by_text]
+        spans = zip(found.texts.tolist(), found.starts.tolist(), found.ends.tolist(), strict=True)
+        return [
+            [by_text[i][bisect_left(starts[i], a) : bisect_left(starts[i], b)] for i, a, b in spans]
+        ]
+
+
+_OWN: dict[str, type[Fields]] = {
+    "maxent_sentencizer": Sentences,
+    "maxent_tagger": Tags,
+    "maxent_ner": Entities,
+    "maxent_textcat": Category,
+    "ngram_lm": Perplexity,
+    "text_quality": Quality,
+}
+_ASSIGNED: dict[str, type[Fields]] = {
+    "doc.sents": Sentences,
+    "token.is_sent_start": Sentences,
+    "token.tag": Tags,
+    "token.pos": Tags,
+    "doc.ents": Entities,
+    "doc.cats": Category,
+}
+
+
+def pipeline_fields(nlp: Language, prefix: str = "", per_sentence: bool = False) -> list[Fields]:
+    """The fields of every component that says what it assigns."""
+    shared: dict[type[Fields], Fields] = {}  # of which a Doc has one, whoever sets it
+    own: list[Fields] = []
+    category_prefix = None
+    component: Any
+    for name, component in nlp.pipeline:
+        kind = _OWN.get(getattr(component, "factory", ""))
+        kinds = [kind] if kind else map(_ASSIGNED.get, nlp.get_pipe_meta(name).assigns)
+        for kind in kinds:
+            if kind is Category:
+                if getattr(component, "labels", None):
+                    # The second is spaCy's textcat_multilabel.
+                    flag = "multilabel" if is_ours(component) else "support_missing_values"
+                    kind = Categories if getattr(component, flag, False) else Category
+                    category_prefix = prefix if category_prefix is None else f"{prefix}{name}_"
+                    own.append(kind(name, component, category_prefix))
+            elif kind and kind.is_aside:
+                own.append(kind(name, component, prefix + getattr(component, "prefix", "")))
+            elif kind:
+                kind = Position if per_sentence and kind is Sentences else kind
+                shared[kind] = kind(name, component, prefix)
+    if per_sentence and Position not in shared:
+        raise ValueError("`per_sentence` needs a pipeline with a sentencizer, such as blank:en.")
+    if not (shared or own):
+        raise ValueError(
+            "The pipeline has no trained component that sets sentences, categories, perplexity, "
+            "tags or entities. To split sentences with no training, use the model blank:en."
+        )
+    return [*shared.values(), *own]
+
+
+def _split(items: list[Any], bounds: np.ndarray) -> list[list[Any]]:
+    return [items[start:end] for start, end in pairwise(bounds.tolist())]

@@ -1,0 +1,47 @@
+"""What a run counts, in a form that adds up over batches, shards and resumed runs."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+from ..formats import FormatError, Record, to_json
+
+_SAMPLES = 5
+_SAMPLE_CHARACTERS = 300
+
+
+@dataclass
+class Tally:
+    counts: Counter[str] = field(default_factory=Counter)  # by name, or by "group:name"
+    samples: dict[str, list[dict[str, str]]] = field(default_factory=dict)  # the first of a kind
+    # A batch's rows that could not be labelled: path, line, reason, spreadsheet row and fields.
+    bad_rows: list[tuple[str, int, str, int, Any]] = field(default_factory=list)
+
+    def group(self, name: str) -> dict[str, int]:
+        """The counts of one group, the largest first."""
+        prefix, found = f"{name}:", self.counts.most_common()
+        return {key.removeprefix(prefix): n for key, n in found if key.startswith(prefix)}
+
+    def sample(self, kind: str, record: Record, text: str) -> None:
+        samples = self.samples.setdefault(kind, [])
+        if len(samples) < _SAMPLES:
+            samples.append({"place": record.place, "text": text[:_SAMPLE_CHARACTERS]})
+
+    def set_aside(self, error: FormatError, record: Record) -> None:
+        self.bad_rows.append((error.path, error.line, error.reason, error.row, record.fields))
+
+    def add(self, other: Tally) -> None:
+        """Bad rows are not gathered, since the caller writes them out as they come."""
+        self.counts.update(other.counts)
+        for kind, samples in other.samples.items():
+            self.samples[kind] = [*self.samples.get(kind, ()), *samples][:_SAMPLES]
+
+    def to_bytes(self) -> bytes:
+        return to_json([self.counts, self.samples, self.bad_rows]).encode(errors="surrogatepass")
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Tally:
+        counts, samples, bad_rows = json.loads(data, parse_float=Decimal)
+        return cls(Counter(counts), samples, bad_rows)
