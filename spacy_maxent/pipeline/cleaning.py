@@ -69,9 +69,12 @@ class Cleaner:
         """A verdict for each of `texts`: any iterable of strings, Docs or Spans."""
         return [verdict for group in in_groups(texts) for verdict in self.judge(self._read(group))]
 
-    def judge(self, batch: TokenBatch) -> list[Verdict]:
-        """As `predict`, for a batch that is ready for the language model, if there is one."""
-        texts, reasons = batch.texts, first_broken(self._limits, self._signals(batch))
+    def judge(self, batch: TokenBatch, scored: Any = None) -> list[Verdict]:
+        """As `predict`, for a batch that is ready for the language model, if there is one.
+
+        `scored` is that model's result for the batch, where the caller has it already.
+        """
+        texts, reasons = batch.texts, first_broken(self._limits, self._signals(batch, scored))
         verdicts = [Verdict(reason, text, []) for reason, text in zip(reasons, texts, strict=True)]
         if not self._drop_lines:
             return verdicts
@@ -94,8 +97,10 @@ class Cleaner:
     def _read(self, texts: list[Any]) -> TokenBatch:
         return (reader_of(self._nlp) if self._lm is None else self._lm).read(texts)
 
-    def _signals(self, batch: TokenBatch) -> Signals:
-        return self._reader.read(batch, None if self._lm is None else self._lm.apply(batch))
+    def _signals(self, batch: TokenBatch, scored: Any = None) -> Signals:
+        if scored is None and self._lm is not None:
+            scored = self._lm.apply(batch)
+        return self._reader.read(batch, scored)
 
 
 def fit_limits(lm: Any, texts: Iterable[Any]) -> dict[str, float]:
