@@ -10,7 +10,8 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import registry
 
-lazy from ..formats import open_account, read_docs
+lazy from ..corpora.bad_rows import open_account
+lazy from ..formats import read_docs
 
 
 @registry.readers("spacy_maxent.Corpus.v1")

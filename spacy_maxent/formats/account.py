@@ -79,6 +79,10 @@ class Account:
         for row in bad_rows:
             self._keep(row)
 
+    def finish(self) -> None:
+        """Refuse a reading, however short, of which nearly every row was bad."""
+        self._check(self.bad_rows, self.rows, least=1)
+
     def summary(self) -> dict[str, Any]:
         return {
             "files": list(self._files.values()),
@@ -118,7 +122,7 @@ def open_account(bad_rows: str | Path | None = None) -> Iterator[Account]:
     ):
         account = Account(lambda row: print(to_json(row), file=file), str(bad_rows))
         yield account
-        account._check(account.bad_rows, account.rows, least=1)
+        account.finish()
 
 
 def describe_reading(summary: dict[str, Any]) -> Iterator[str]:

@@ -120,13 +120,13 @@ def _respaced(record: Record, text: str) -> Record:
         raise record.fault("the tokenizer alters the text, so its annotations cannot be placed.")
     old, new = ([i for i, c in enumerate(t + ".") if not c.isspace()] for t in (record.text, text))
 
-    def moved(start: int, end: int, *kind: str) -> Any:
-        return new[bisect_left(old, start)], new[bisect_left(old, end) - 1] + 1, *kind
+    def moved(spans: Any) -> Any:
+        return spans and [
+            (new[bisect_left(old, start)], new[bisect_left(old, end) - 1] + 1, *kind)
+            for start, end, *kind in spans
+        ]
 
-    sents, entities = (
-        spans and [moved(*s) for s in spans] for spans in (record.sents, record.entities)
-    )
-    return replace(record, text=text, sents=sents, entities=entities)
+    return replace(record, text=text, sents=moved(record.sents), entities=moved(record.entities))
 
 
 def _same_tokens(one: Doc, other: Doc) -> bool:

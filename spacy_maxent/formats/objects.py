@@ -7,7 +7,7 @@ from .columns import Columns
 from .entities import entities_in, is_span
 from .records import Options, Record
 
-_ENTITY_KEYS = ("spans", "entities", "ents", "ner", "label", "labels")
+_ENTITY_KEYS: tuple[str, ...] = ("spans", "entities", "ents", "ner", "label", "labels")
 
 
 class ObjectReader:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from statistics import median_low
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .account import Account
 from .columns import Columns, as_list, names_labels, text_candidates
@@ -62,7 +62,7 @@ def _csv_rows(
 ) -> Iterator[TableRow]:
     """A line that is not CSV spoils no others: those that its quotation mark took are reread."""
     unread, again, taken = iter(lines), list[str](), list[str]()
-    quoting = csv.QUOTE_MINIMAL if options.quoted else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if options.quoted else csv.QUOTE_NONE
 
     def feed() -> Iterator[str]:
         while text := again.pop() if again else next(unread, ""):

@@ -11,6 +11,7 @@ from spacy.language import Language
 from spacy.tokens import DocBin
 
 from .. import progress
+from ..corpora.bad_rows import open_account
 from ..corpora.outputs import STANDARD_STREAM, check_outputs, open_output
 from ..corpora.writing import Row, Writer
 from ..formats import (
@@ -20,7 +21,6 @@ from ..formats import (
     collect_labels,
     list_files,
     make_docs,
-    open_account,
     read_records,
 )
 from ..formats.decoding import open_bytes
@@ -48,14 +48,10 @@ def convert(
     outputs = [str(name) for name in (output, dev_output) if name is not None]
     paths = [str(path)] if isinstance(path, str | Path) else list(map(str, path))
     shown = ", ".join(paths)
-    options = reading_options(
-        {"textcat", "lm"}, paths[0], {"annotations": Options.annotations} | options
-    )
+    options = {"annotations": Options.annotations} | options
+    options = reading_options({"textcat", "lm"}, paths[0], options)
     written = [*outputs, str(bad_rows)] if bad_rows else outputs
-    if len({Path(name).resolve() for name in written}) < len(written):
-        raise ValueError("The training part, the dev part and bad rows need different files.")
-    for name in paths:
-        check_outputs(written, name, list_files(name, Account(), **options))
+    check_outputs(written, paths, list_files(paths, Account(), **options))
     writers = [_writer(name) for name in outputs]
     nlp = blank_pipeline(lang)
     if md5 is not None:
@@ -65,6 +61,7 @@ def convert(
         account = stack.enter_context(open_account(bad_rows))
         found = read_records(paths, account, **options)
         records, labels = read_whole(found, account, multilabel, bool(options.get("label_column")))
+        account.finish()
         if not records:
             raise ValueError(f"{shown} holds no texts.")
         # With one fixed seed, the training part would leave nothing for another split to choose.

@@ -1,3 +1,4 @@
+import csv
 import gzip
 import hashlib
 import json
@@ -85,6 +86,18 @@ def test_the_command_tells_what_it_read_and_set_aside(tmp_path, monkeypatch, cap
         ("b.jsonl", 2, "oops"),
         ("a.csv", 4, {"text": "b", "label": ""}),
     ]
+
+
+def test_bad_rows_in_a_table_are_inert_and_only_kept_on_success(tmp_path):
+    path, output, bad = tmp_path / "a.jsonl", tmp_path / "out.jsonl", tmp_path / "bad.csv"
+    path.write_text("=1+1\n")
+    with pytest.raises(ValueError, match="Nearly all rows are bad"):
+        convert(path, output, bad_rows=bad)
+    assert not bad.exists()
+    path.write_text('=1+1\n{"text": "a"}')
+    convert(path, output, bad_rows=bad)
+    [row] = csv.DictReader(bad.read_text().splitlines())
+    assert (row["line"], row["content"]) == ("1", "'=1+1")
 
 
 def test_the_input_is_never_replaced(tmp_path):
