@@ -8,8 +8,7 @@ from spacy.training import Example
 from spacy.util import registry
 
 lazy from ..ngram.methods import METHODS
-lazy from ..pipeline.lm_scores import corpus_scores
-lazy from ..pipeline.ngram_lm import NgramLM
+lazy from ..pipeline.ngram_lm import NgramLM, corpus_scores
 
 
 @Language.factory(
@@ -22,6 +21,10 @@ lazy from ..pipeline.ngram_lm import NgramLM
         "min_count": 1,
         "max_words": None,
         "prune": [],
+        "pieces": 8000,
+        "sentencepiece": None,
+        "memory": None,
+        "mapped": False,
         "prefix": "",
         "scorer": {"@scorers": "spacy_maxent.ngram_lm_scorer.v1"},
     },
@@ -47,12 +50,17 @@ def make_ngram_lm(
     min_count: int,
     max_words: int | None,
     prune: list[int],
+    pieces: int,
+    sentencepiece: Any,
+    memory: int | str | None,
+    mapped: bool,
     prefix: str,
     scorer: Callable | None,
 ) -> Any:
     return NgramLM(
         nlp, name, order=order, smoothing=smoothing, attr=attr, unit=unit, min_count=min_count,
-        max_words=max_words, prune=prune, prefix=prefix, scorer=scorer,
+        max_words=max_words, prune=prune, pieces=pieces, sentencepiece=sentencepiece,
+        memory=memory, mapped=mapped, prefix=prefix, scorer=scorer,
     )  # fmt: skip
 
 

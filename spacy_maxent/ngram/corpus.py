@@ -1,12 +1,14 @@
 """Text as one array of word ids, `<s> w w </s> <s> w </s>`, which is called a stream."""
 
 import re
-from array import array
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import filterfalse, repeat
 
 import numpy as np
 
+from ..features.typography import plain_form
 from .memory import describe, free_memory
 from .workspace import Column, Workspace
 
@@ -56,34 +58,53 @@ class TrainingText:
         return np.where(np.arange(len(self.counts)) == BEGIN, 0, self.counts)
 
 
+class Vocabulary:
+    """A model's words. Any other is the unknown word."""
+
+    def __init__(self, words: list[str]) -> None:
+        self._words = words
+
+    def __contains__(self, word: str) -> bool:
+        return word in self._ids
+
+    def encode(self, words: Sequence[str]) -> list[int]:
+        return list(map(self._ids.get, words, repeat(UNKNOWN)))
+
+    def encode_plain(self, words: Sequence[str]) -> list[int]:
+        """Tokenized lines may have taught the model only another typographic form of a word."""
+        find, find_variant = self._ids.get, self._variants.get
+        return [find(word, find_variant(word, UNKNOWN)) for word in words]
+
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        return dict(zip(self._words, range(len(self._words)), strict=True))
+
+    @cached_property
+    def _variants(self) -> dict[str, int]:
+        """By its plain form, the most frequent word that is not written so."""
+        others = list(filterfalse(str.isascii, self._words))
+        return {plain_form(word): self._ids[word] for word in reversed(others)}
+
+
 class GrowingVocabulary(dict[str, int]):
-    """Maps a text to the id of its normalised spelling, and numbers new words as they come."""
+    """Maps a word to its id, and numbers new words as they come."""
 
-    def __init__(self, normalize: Callable[[str], str] = str) -> None:
-        self._normalize = normalize
-        self._ids = {word: id_ for id_, word in enumerate(MARKERS)}
+    def __init__(self) -> None:
+        super().__init__({word: id_ for id_, word in enumerate(MARKERS)})
 
-    def __missing__(self, text: str) -> int:
-        id_ = self[text] = self._ids.setdefault(spell(self._normalize(text)), len(self._ids))
-        return id_
+    def __missing__(self, word: str) -> int:
+        return self.setdefault(word, len(self))
 
-    def encode(self, texts: Iterable[str]) -> list[int]:
-        return list(map(self.__getitem__, texts))
-
-    @property
-    def words(self) -> list[str]:
-        return list(self._ids)
+    def encode(self, words: Iterable[str]) -> list[int]:
+        return list(map(self.__getitem__, words))
 
 
-def encode(sentences: Iterable[Sequence[str]], normalize: Callable[[str], str] = str) -> Corpus:
+def encode(sentences: Iterable[Sequence[str]]) -> Corpus:
     """Number the words of each sentence that has any."""
-    vocabulary = GrowingVocabulary(normalize)
-    find = vocabulary.__getitem__
-    stream = array("i")
-    for sentence in sentences:
-        if sentence:
-            stream.fromlist([BEGIN, *map(find, sentence), END])
-    return Corpus(vocabulary.words, np.frombuffer(stream, np.int32))
+    vocabulary, stream = GrowingVocabulary(), []
+    for sentence in filter(None, sentences):
+        stream += BEGIN, *vocabulary.encode(map(spell, sentence)), END
+    return Corpus(list(vocabulary), np.array(stream, np.int32))
 
 
 def merge(
@@ -112,11 +133,11 @@ def merge(
 
 def _gather(shards: Iterable[Corpus], workspace: Workspace) -> tuple[list[str], np.ndarray, Column]:
     """The words as they come, their counts, and the stream of their numbers."""
-    ids = {word: id_ for id_, word in enumerate(MARKERS)}
+    ids = GrowingVocabulary()
     counts, column = np.zeros(len(ids), np.int64), workspace.growing_column(np.int32)
     room = free_memory() // 2
     for shard in shards:
-        numbers = np.array([ids.setdefault(word, len(ids)) for word in shard.words], np.int32)
+        numbers = np.array(ids.encode(shard.words), np.int32)
         if len(ids) * _BYTES_PER_WORD > room:
             raise MemoryError(
                 f"The text has over {len(ids):,} distinct words, which need more than the "

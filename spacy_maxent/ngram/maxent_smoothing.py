@@ -18,7 +18,7 @@ lazy from ..loglinear import get_trainer
 lazy from .maxent_objective import ChoiceObjective
 lazy from .word_classes import induce_classes
 
-_BYTES_PER_FEATURE = 150  # at training's peak, for each template at each token
+_BYTES_PER_FEATURE = 100  # at training's peak, for each template at each token
 _OWN_VARIANCE = 2.0
 # With no classes to share the evidence, fewer features must each carry more of it.
 _VARIANCE_WITHOUT_CLASSES = 2.5

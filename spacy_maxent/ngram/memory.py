@@ -43,5 +43,16 @@ def check_size(name: str, value: Any) -> int | str:
     return value
 
 
+def check_fits(model: Path, component: str) -> None:
+    """Refuse to read a model file that the system would kill the process for."""
+    size = model.stat().st_size
+    if size > _LEAST and size > (free := free_memory()):
+        raise MemoryError(
+            f"{model} takes {describe(size)}, and only {describe(free)} of memory is free. Map it "
+            f"instead: spacy.load(path, config={{'components.{component}.mapped': True}}), or "
+            "--set mapped=true on the command line."
+        )
+
+
 def describe(size: float) -> str:
     return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.0f} MB"

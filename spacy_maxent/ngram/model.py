@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ..storage import State
-from .corpus import BEGIN, END, NO_HISTORY, UNKNOWN
+from .corpus import BEGIN, END, LOG10_ZERO, NO_HISTORY, UNKNOWN, Vocabulary
 
 
 class Model:
@@ -19,6 +19,7 @@ class Model:
         self, words: list[str], order: int, smoothing: str, word_counts: np.ndarray | None
     ) -> None:
         self.words = words
+        self.vocabulary = Vocabulary(words)
         self.order = order
         self.smoothing = smoothing
         self.word_counts = word_counts  # integers (words), unless the model was not counted here
@@ -43,12 +44,13 @@ class Model:
         raise NotImplementedError
 
     @cached_property
-    def ids(self) -> dict[str, int]:
-        return dict(zip(self.words, range(len(self.words)), strict=True))
+    def log10_frequencies(self) -> np.ndarray:
+        """Each word's share of the training text, or else its probability with no history."""
+        counts = self.distribution([]) if self.word_counts is None else self.word_counts
+        return np.log10(np.maximum(counts / counts.sum(), 10.0**LOG10_ZERO))
 
     def encode(self, words: Sequence[str]) -> list[int]:
-        find = self.ids.get
-        return [find(word, UNKNOWN) for word in words]
+        return self.vocabulary.encode(words)
 
     def log10_probs(self, ids: Sequence[int], history: Sequence[int] = ()) -> np.ndarray:
         """The log10 probability of each word, after the history and the words before it."""

@@ -9,7 +9,7 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ..formats import Record
-from ..pipeline import lm_scores
+from ..ngram import scores as lm_scores
 from .scoring import Case, Result, Scorer, View, headline, place
 
 _BAND_PERCENTILES = (0, 5, 25, 50, 75, 95, 100)
@@ -36,8 +36,8 @@ class PerplexityScorer(Scorer):
 
     def add(self, case: Case) -> None:
         doc = case.predicted
-        record = doc.user_data[lm_scores.record_key(self.component.prefix)]
-        perplexity, log10_prob, oov_rate, predictions = record[: len(lm_scores.Totals._fields)]
+        totals = self.component.apply(self.component.read([doc])).totals()
+        perplexity, log10_prob, oov_rate, predictions = totals.rows[:4, 0].tolist()
         if not predictions:
             return
         is_by_token = self.component.units.unit == "token"

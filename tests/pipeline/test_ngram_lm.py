@@ -1,3 +1,4 @@
+import itertools
 import lzma
 import math
 import multiprocessing
@@ -246,26 +247,179 @@ def test_arpa_round_trip(tmp_path):
     assert other(TEXT)._.perplexity == nlp(TEXT)._.perplexity
 
 
-def test_spawned_workers_map_the_file_even_after_it_is_saved_over(tmp_path):
-    nlp, lm = pipeline(lines=[f"w{i} w{i * 7} cat" for i in range(3000)])
-    lm.to_disk(tmp_path)
-    expected = nlp(TEXT)._.perplexity
-    lm.from_disk(tmp_path)
-    pipeline()[1].to_disk(tmp_path)
-    assert nlp(TEXT)._.perplexity == expected
+def many_words(step):
+    return pipeline(lines=[f"The cat w{i} w{i * step % 977} ." for i in range(1000 * step)])
+
+
+def test_copying_over_a_loaded_model_changes_nothing(tmp_path):
+    many_words(2)[0].to_disk(tmp_path)
+    nlp = spacy.load(tmp_path)
+    expected = nlp("The cat w5 w10 .")._.perplexity
+    for other in (many_words(1), many_words(3), pipeline()):
+        (tmp_path / "ngram_lm/model.maxent").write_bytes(
+            other[1].to_bytes()
+        )  # in place, as cp does
+        assert nlp("The cat w5 w10 .")._.perplexity == expected
+
+
+@pytest.mark.parametrize("mapped", [False, True])
+def test_workers_map_one_copy_even_after_the_file_is_replaced(tmp_path, mapped):
+    _, lm = pipeline(lines=None, mapped=mapped)
+    many_words(3)[1].to_disk(tmp_path)
+    lm.from_disk(tmp_path).limits = {"fluency": 0.5}
+    if mapped:
+        pipeline()[1].to_disk(tmp_path)
+    else:
+        (tmp_path / "model.maxent").write_bytes(b"")
     # The child checks for itself, since it cannot import this module.
     check = (
         "import mmap\n"
         "base = fitted.ngrams.table.cells\n"
         "while not isinstance(base, memoryview): base = base.base\n"
-        "assert isinstance(base.obj, mmap.mmap) and len(fitted.ngrams.words) > 3000"
+        "assert isinstance(base.obj, mmap.mmap) and len(fitted.ngrams.words) > 3000\n"
+        "assert fitted.limits == {'fluency': 0.5}"
     )
-    child = multiprocessing.get_context("spawn").Process(
-        target=exec, args=(check, {"fitted": lm.model})
-    )
+    child = multiprocessing.Process(target=exec, args=(check, {"fitted": lm.model}))
     child.start()
     child.join()
     assert child.exitcode == 0
+    assert pickle.loads(pickle.dumps(lm)).to_bytes() == lm.to_bytes()
+
+
+def test_a_model_that_cannot_fit_names_the_mapping(tmp_path, monkeypatch):
+    nlp, _ = many_words(20)
+    nlp.to_disk(tmp_path)
+    monkeypatch.setattr("spacy_maxent.ngram.memory.free_memory", lambda: 1000)
+    with pytest.raises(MemoryError, match="'components.ngram_lm.mapped': True"):
+        spacy.load(tmp_path)
+    mapped = spacy.load(tmp_path, config={"components.ngram_lm.mapped": True})
+    assert mapped(TEXT)._.perplexity == nlp(TEXT)._.perplexity
+
+
+def test_changed_settings_and_limits_are_saved(tmp_path):
+    nlp, lm = pipeline()
+    lm.order, lm.smoothing, lm.memory, lm.limits = 2, "katz", "1MB", {"fluency": 0.25}
+    with pytest.raises(ValueError, match="memory"):
+        lm.memory = "200"
+    nlp.to_disk(tmp_path)
+    loaded = spacy.load(tmp_path).get_pipe("ngram_lm")
+    assert (loaded.memory, loaded.limits) == ("1MB", {"fluency": 0.25})
+    summary = loaded.fit_lines(LINES).summary()
+    assert (summary["order"], summary["smoothing"], loaded.limits) == (2, "katz", {})
+
+
+def test_maxent_refuses_what_will_not_fit_before_reading_it_all():
+    _, lm = pipeline(smoothing="maxent", memory="1MB", lines=None)
+    with pytest.raises(MemoryError, match="count-based"):
+        lm.fit_lines(itertools.cycle(LINES))
+
+
+@pytest.mark.parametrize("before", [(), ("sentencizer",), ("maxent_sentencizer",)])
+@pytest.mark.parametrize("unit", ["token", "character", "subword"])
+def test_strings_docs_and_spans_get_the_same_answers(before, unit):
+    if unit == "subword":
+        pytest.importorskip("sentencepiece")
+    nlp, lm = pipeline(*before, unit=unit, lines=None)
+    texts = [TEXT, "", " \n", "A cat\n\n saw\u200b the\xa0dog’s log.  It sat ", "\u200b", *LINES]
+    assert lm.fit(texts).to_bytes() == lm.fit(map(nlp.make_doc, texts)).to_bytes()
+    docs, batch = list(nlp.pipe(texts)), lm.read(texts)
+    expected = [(doc._.perplexity, doc._.log10_prob, doc._.oov_rate) for doc in docs]
+    assert lm.predict(texts) == lm.predict(docs) == expected
+    scored, tokens = lm.apply(batch), [token for doc in docs for token in doc]
+    surprisals = [math.nan if t._.surprisal is None else t._.surprisal for t in tokens]
+    np.testing.assert_array_equal(scored.surprisals(), surprisals)
+    spans = [docs[0][:3], docs[0][3:8]]
+    expected = [(span._.perplexity, span._.log10_prob, span._.oov_rate) for span in spans]
+    assert scored.totals([0, 3], [3, 8]).answers() == expected
+
+
+def test_gains_over_the_frequencies():
+    _, lm = pipeline()
+    scored = lm.apply(lm.read(["The  cat zebra"]))
+    total = sum(len(line.split()) + 1 for line in LINES)
+    gains = [
+        lm.probability("The", "") / (3 / total),
+        1,
+        lm.probability("cat", "The") / (3 / total),
+        1,
+    ]
+    assert 10 ** scored.token_gains() == pytest.approx(gains, rel=1e-5)
+    assert scored.token_unknown().tolist() == [0, 0, 0, 1]
+
+
+PLAIN = 'I\'m sure the "café" is fine.'
+TYPESET = "I’m\xa0sure the “cafe\u0301” is \u200b fi\xadne."
+
+
+@pytest.mark.parametrize("unit", ["token", "character"])
+@pytest.mark.parametrize("training", [PLAIN, TYPESET])
+def test_typography_does_not_change_a_text_s_score(unit, training):
+    _, lm = pipeline(lines=None, unit=unit)
+    plain, typeset = lm.from_bytes(lm.fit([training]).to_bytes()).predict([PLAIN, TYPESET])
+    assert plain == typeset and plain.oov_rate == 0
+
+
+def test_lines_and_arpa_files_count_words_as_written(tmp_path):
+    _, lm = pipeline(lines=["10\xa0km away \xa0", "I ’m \x1c here"])
+    assert set(lm.word_frequencies()) == {"10\xa0km", "away", "\xa0", "I", "’m", "\x1c", "here"}
+    assert [found.oov_rate for found in lm.predict_lines(["I ’m", "I 'm", "\xa0"])] == [0, 0.5, 0]
+    assert lm.predict(["I'm"]) == lm.predict(["I’m"]) == lm.predict_lines(["<s> I\t’m </s>\n"])
+    lm.to_arpa(tmp_path / "lm.arpa")
+    lm.from_arpa(tmp_path / "lm.arpa")
+    assert [found.oov_rate for found in lm.predict(["I’m", "I'm"])] == [0, 0.5]
+
+
+def test_a_model_saved_without_the_rule_counts_words_as_written():
+    _, lm = pipeline(lines=["I 'm"])
+    state = lm.model.to_state()
+    del state["plain_typography"], state["limits"], state["sentencepiece"]
+    lm.model = lm.restore(state)
+    assert lm.predict(["I’m"])[0].oov_rate == 0.5
+
+
+def test_lines_get_kenlms_scores(tmp_path):
+    kenlm = pytest.importorskip("kenlm")
+    _, lm = pipeline(lines=[*LINES, "The “ cat ” ’s 10\xa0km"])
+    lm.to_arpa(tmp_path / "lm.arpa")
+    lines = [" The “ dog\t” 's\f10\xa0km \u2003 ", "A cat saw the mat ."]
+    expected = list(map(kenlm.Model(str(tmp_path / "lm.arpa")).score, lines))
+    assert [found.log10_prob for found in lm.predict_lines(lines)] == pytest.approx(expected)
+
+
+def test_subwords_are_saved_and_score_as_kenlm_does_on_the_pieces(tmp_path):
+    kenlm, sentencepiece = map(pytest.importorskip, ["kenlm", "sentencepiece"])
+    rows = srsly.read_jsonl(ROOT / "corpus/train.jsonl")
+    nlp, lm = pipeline(unit="subword", pieces=400, lines=None)
+    lm.fit(row["text"] for row in rows)
+    arpa, model = tmp_path / "lm.arpa", tmp_path / "sp.model"
+    lm.to_arpa(arpa)
+    lm.to_sentencepiece(model)
+    texts = ["The company's zebras  didn't re-open (yet).", "猫 ﬁsh", "Shares fell."]
+    pieces = sentencepiece.SentencePieceProcessor(str(model)).encode(texts, out_type=str)
+    expected = [kenlm.Model(str(arpa)).score(" ".join(line)) for line in pieces]
+    other = pipeline(lines=None)[1]
+    with pytest.raises(ValueError, match="--sentencepiece"):
+        other.from_arpa(arpa)
+    imported = other.from_arpa(arpa, model).to_bytes()
+    given = pipeline(unit="subword", sentencepiece=str(model), lines=None)[1]
+    assert given.fit_lines(texts).model.units.subwords == lm.model.units.subwords
+    for saved in (lm.to_bytes(), imported):
+        for found in (other.from_bytes(saved).predict(texts), other.predict_lines(texts)):
+            assert [answer.log10_prob for answer in found] == pytest.approx(expected)
+    assert nlp("unseenish")._.oov_rate == 0
+
+
+def test_the_wrong_sentencepiece_model_is_refused(tmp_path):
+    pytest.importorskip("sentencepiece")
+    pipeline(unit="subword")[1].to_sentencepiece(tmp_path / "sp.model")
+    _, lm = pipeline()
+    lm.to_arpa(tmp_path / "lm.arpa")
+    with pytest.raises(ValueError, match="not pieces of"):
+        lm.from_arpa(tmp_path / "lm.arpa", tmp_path / "sp.model")
+    with pytest.raises(ValueError, match="not a SentencePiece model"):
+        lm.from_arpa(tmp_path / "lm.arpa", tmp_path / "lm.arpa")
+    with pytest.raises(ValueError, match="`pieces`"):
+        pipeline(unit="subword", pieces=5)
 
 
 def test_registered_smoothing():

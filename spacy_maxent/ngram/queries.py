@@ -1,4 +1,4 @@
-"""Asking a language model about words and candidate texts."""
+"""Asking a language model about itself, about words, and about candidate texts."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,20 +7,64 @@ from typing import Any
 import numpy as np
 from spacy.tokens import Doc, Span
 
-from ..ngram.corpus import BEGIN, END, SPACE, UNKNOWN, spell
 from ..settings import check_float, check_int
-from . import lm_scores
-from .component import Component, batches
-from .lm_fitted import FittedLM
-from .lm_units import Layout
-from .lm_upstream import as_scored
-from .upstream import shaping_components
+from ..tokens import TokenBatch
+from ..tokens.reader import Text
+from .corpus import BEGIN, END, MARKERS, SPACE, UNKNOWN, spell
+from .fitted import FittedLM
+from .scores import LMAnswer
+from .units import Units
 
 # Text, which starts a sentence, or a list of words, in which "<s>" and "</s>" are the markers.
 type History = str | Doc | Span | Sequence[str]
 
 
-class QueryableLM(Component):
+class Queries:
+    """For a component that provides `model`, `fitted_model` and `training_batches`."""
+
+    model: FittedLM | None
+    fitted_model: Any
+
+    def training_batches(self, texts: Iterable[Text], units: Units) -> Iterator[TokenBatch]:
+        raise NotImplementedError
+
+    def set_percentiles(self, docs: Iterable[Text]) -> dict[int, float]:
+        """Score held-out texts, and keep the percentiles of their perplexities with the model."""
+        found = np.fromiter(filter(None, (one.perplexity for one in self._answers(docs))), float)
+        if not len(found):
+            raise ValueError("Percentiles need held-out texts that have words.")
+        self.fitted_model().percentiles = np.percentile(found, range(101), method="nearest")
+        return self.percentiles
+
+    @property
+    def percentiles(self) -> dict[int, float]:
+        """The perplexity at each percentile from 0 to 100; empty before `set_percentiles`."""
+        found = None if self.model is None else self.model.percentiles
+        return {} if found is None else dict(enumerate(found.tolist()))
+
+    def summary(self) -> dict[str, Any]:
+        """What the model is, as plain data. `ngram_counts` runs from unigrams up."""
+        fitted = self.fitted_model()
+        ngrams, counts = fitted.ngrams, fitted.ngrams.word_counts
+        return {
+            "order": ngrams.order,
+            "smoothing": ngrams.smoothing,
+            "attr": fitted.units.attribute.name,
+            "unit": fitted.units.unit,
+            "vocabulary_size": len(ngrams.words),
+            "ngram_counts": ngrams.ngram_counts(),
+            "training_tokens": None if counts is None else int(counts[END + 1 :].sum()),
+            "training_sentences": None if counts is None else int(counts[END]),
+            "percentiles": self.percentiles,
+        }
+
+    def word_frequencies(self) -> dict[str, int]:
+        """Training counts, highest first. Empty for a mixture or a model read from ARPA."""
+        ngrams, first = self.fitted_model().ngrams, len(MARKERS)
+        if ngrams.word_counts is None:
+            return {}
+        return dict(zip(ngrams.words[first:], ngrams.word_counts[first:].tolist(), strict=True))
+
     def probability(self, word: str, history: History = ()) -> float:
         """p(word | history). With no history, the word's unigram probability."""
         ngrams = self.fitted_model().ngrams
@@ -71,40 +115,30 @@ class QueryableLM(Component):
             raise ValueError("A channel score is NaN. Give an impossible candidate -math.inf.")
         # A candidate with no words is a sentence that ends at once, not a certainty.
         empty = float(self.fitted_model().ngrams.log10_probs([END], [BEGIN])[0])
-        totals = self._totals(map(self._doc, candidates))
         scores = [
-            score + (lm_weight and lm_weight * (found[1] if found[3] else empty))
-            for found, score in zip(totals, channel, strict=True)
+            score + (lm_weight and lm_weight * (found.log10_prob if found.perplexity else empty))
+            for found, score in zip(self._answers(candidates), channel, strict=True)
         ]
         return sorted(zip(candidates, scores, strict=True), key=lambda pair: -pair[1])
 
-    def _doc(self, text: str | Doc | Span) -> Doc:
-        if isinstance(text, str):
-            return self.nlp.make_doc(text)
-        return text.as_doc() if isinstance(text, Span) else text
-
-    def _layouts(self, fitted: FittedLM, docs: Iterable[Doc]) -> Iterator[Layout]:
-        docs = as_scored(docs, shaping_components(self), fitted.units.attribute.source)
-        return map(fitted.reader.read, batches(docs))
-
-    def _totals(self, docs: Iterable[Doc]) -> Iterator[tuple[Any, ...]]:
+    def _answers(self, texts: Iterable[Text]) -> Iterator[LMAnswer]:
         fitted = self.fitted_model()
-        for layout in self._layouts(fitted, docs):
-            yield from lm_scores.records(fitted.ngrams, layout)
+        for batch in self.training_batches(texts, fitted.units):
+            yield from fitted.score(batch).totals().answers()
 
     def _history(self, history: History) -> list[int]:
         if not isinstance(history, str | Doc | Span):
             return self._ids(history)
-        fitted, doc = self.fitted_model(), self._doc(history)
-        ids = next(self._layouts(fitted, [doc])).stream[:-1].tolist()
-        if ids and fitted.units.unit == "character" and doc.text[-1].isspace():
+        fitted = self.fitted_model()
+        text = history.as_doc() if isinstance(history, Span) else history
+        batch = next(self.training_batches([text], fitted.units))
+        ids = fitted.reader.read(batch).stream[:-1].tolist()
+        if ids and fitted.units.unit == "character" and str(text)[-1].isspace():
             ids += fitted.ngrams.encode([SPACE])
         return ids or [BEGIN]
 
     def _ids(self, words: Sequence[str]) -> list[int]:
         """A word that the model knows stands for itself, and any other is normalised first."""
         fitted = self.fitted_model()
-        known, normalize = fitted.ngrams.ids, fitted.units.attribute.function
-        return fitted.ngrams.encode(
-            [word if word in known else spell(normalize(word)) for word in words]
-        )
+        known, form = fitted.ngrams.vocabulary, fitted.reader.form
+        return fitted.encode([word if word in known else spell(form(word)) for word in words])

@@ -1,0 +1,234 @@
+"""Batches of tokens in, streams of ids out: the one way text is cut, in training and scoring."""
+
+import re
+from collections.abc import Callable, Container, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from string import whitespace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compiled import kernel
+from ..features.attributes import Attribute
+from ..features.line_breaks import LINE_BREAK
+from ..features.typography import plain_form
+from ..tokens import TokenBatch, TokenReader, TypeColumn
+from ..tokens.reader import as_iterable, in_groups
+from ..tokens.types import code_points
+from .corpus import BEGIN, END, UNKNOWN, Corpus, GrowingVocabulary, spell
+from .subwords import Subwords
+
+UNITS = ("token", "character", "subword")
+# What whitespace tokens have in place of a word id.
+_BLANK, _LINE_BREAK = -1, -2
+_SHARD_ITEMS = 1 << 20
+# Files made for other toolkits may have the sentence markers written out.
+_MARKED = re.compile(r"\s*<s>(\s|\s.*\s)</s>\s*", re.ASCII | re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Units:
+    """What a model counts: an attribute of each token, or the characters or subwords of that."""
+
+    attribute: Attribute
+    unit: str
+    subwords: Subwords | None = None
+    # Whether curly quotes, decomposed accents and the like count as their plain form in a text.
+    # Tokenized lines are always taken as they are written.
+    is_plain: bool = True
+
+    @cached_property
+    def reads(self) -> tuple[str, ...]:
+        return ("SENT_START",) + (self.attribute.source,) * (self.attribute.source != "ORTH")
+
+    def line_batches(self, reader: TokenReader, lines: Iterable[str]) -> Iterator[TokenBatch]:
+        if self.attribute.source != "ORTH":
+            raise ValueError(
+                f"Lines of text have no {self.attribute.source}. Use Docs, or set `attr` to one "
+                "that depends only on a token's text, such as ORTH or LOWER."
+            )
+        lines = map(_unmarked, as_iterable(lines, "lines"))
+        return map(reader.read_lines, in_groups(lines))
+
+    def shards(
+        self, batches: Iterable[TokenBatch], are_lines: bool, size: float = _SHARD_ITEMS
+    ) -> Iterator[Corpus]:
+        """Number the units of a training text, in at least one shard, each of about `size`."""
+        batches, held = iter(batches), size
+        while held >= size:
+            vocabulary, streams, held = GrowingVocabulary(), [np.zeros(0, np.int32)], 0
+            reader = StreamReader(self, vocabulary.encode, are_lines)
+            while held < size and (batch := next(batches, None)) is not None:
+                streams.append(reader.read(batch).stream)
+                held += len(streams[-1])
+            yield Corpus(list(vocabulary), np.concatenate(streams))
+
+
+def _unmarked(line: str) -> str:
+    if not isinstance(line, str):
+        raise TypeError(
+            f"A line must be a string, not {type(line).__name__}. Open a file in text mode, join "
+            "a list of words with spaces, and give Docs to `fit` or `predict`."
+        )
+    return match[1] if "</s>" in line and (match := _MARKED.fullmatch(line)) else line
+
+
+class TokenStream(NamedTuple):
+    """A batch as a stream. A token's items include a <s> before it and a </s> after it."""
+
+    stream: np.ndarray  # int32
+    edges: np.ndarray  # int64 (tokens + 1) each token's range of items
+
+
+class StreamReader:
+    """Reads batches, given `number`, which turns a list of units into their ids.
+
+    A unit that is `known` as it is written, as from tokenized lines, is not put in its plain form.
+    """
+
+    def __init__(
+        self,
+        units: Units,
+        number: Callable[[list[str]], list[int]],
+        are_lines: bool = False,
+        known: Container[str] = (),
+    ) -> None:
+        self._units, self._number, self._known = units, number, known
+        self._are_lines, self._is_plain = are_lines, units.is_plain and not are_lines
+        self._source = units.attribute.source
+        self._blanks = TypeColumn(self._blank_kinds)
+        self._words = TypeColumn(self._word_ids)
+        self._forms = TypeColumn(lambda texts: np.array(list(map(self.form, texts)), object))
+
+    def read(self, batch: TokenBatch) -> TokenStream:
+        if self._units.unit != "token":
+            return self._read_within_words(batch)
+        if self._source == "ORTH":
+            return _lay_out(batch, batch.ids, self._words.values(batch.types, batch.ids))
+        blanks = _look_up(self._blanks, batch, batch.ids)
+        words = np.flatnonzero(blanks == 0)
+        blanks[words] = _look_up(self._words, batch, batch.column(self._source)[words])
+        return _lay_out(batch, np.arange(len(blanks), dtype=np.int32), blanks)
+
+    def sentences(self, batch: TokenBatch) -> list[str]:
+        """The text of each sentence, as it is cut into subwords."""
+        words, _, texts, _ = self._spell_out(batch)
+        return _join_sentences(words.stream, texts)
+
+    def form(self, text: str) -> str:
+        """The attribute of a token's text."""
+        function = self._units.attribute.function
+        if not self._is_plain or (plain := plain_form(text)) == text:
+            return function(text)
+        written = function(text)
+        units = written if self._units.unit == "character" else [written]
+        unusual = [unit for unit in units if plain_form(unit) != unit]
+        if unusual and all(unit in self._known for unit in unusual):
+            return written
+        return function(plain) if plain else ""
+
+    def _blank_kinds(self, texts: list[str]) -> np.ndarray:
+        if self._are_lines:
+            return np.array([_BLANK * (not text.strip(whitespace)) for text in texts], np.int32)
+        kinds = np.zeros(len(texts), np.int32)
+        for i, text in enumerate(texts):
+            if text.isspace() or (self._is_plain and not plain_form(text).strip()):
+                kinds[i] = _LINE_BREAK if LINE_BREAK.search(text) else _BLANK
+        return kinds
+
+    def _word_ids(self, texts: list[str]) -> np.ndarray:
+        ids = self._blank_kinds(texts) if self._source == "ORTH" else np.zeros(len(texts), np.int32)
+        words = np.flatnonzero(ids == 0)
+        ids[words] = self._number([spell(self.form(texts[i])) for i in words.tolist()])
+        return ids
+
+    def _spell_out(
+        self, batch: TokenBatch
+    ) -> tuple[TokenStream, np.ndarray, list[str], np.ndarray]:
+        """The words' layout, their places in its stream, and their texts with the lengths of those.
+
+        A word's text starts with a space where it follows whitespace within its sentence.
+        """
+        blanks = _look_up(self._blanks, batch, batch.ids)
+        tokens, marks = np.flatnonzero(blanks == 0), np.where(blanks, blanks, np.int32(UNKNOWN))
+        words = _lay_out(batch, np.arange(len(marks), dtype=np.int32), marks)
+        places = np.flatnonzero(words.stream == UNKNOWN)
+        texts = _look_up(self._forms, batch, batch.column(self._source)[tokens])
+        texts[texts == ""] = " "
+        is_gap = (batch.spaces != 0) | batch.types.is_space.take(batch.ids)
+        gaps_before = (is_gap.cumsum() - is_gap)[tokens]
+        is_spaced = (np.diff(gaps_before, prepend=0) > 0) & (words.stream[places - 1] != BEGIN)
+        texts[is_spaced] = " " + texts[is_spaced]
+        return words, places, texts.tolist(), np.fromiter(map(len, texts), int, len(texts))
+
+    def _read_within_words(self, batch: TokenBatch) -> TokenStream:
+        """Lay out the words, then put each one's characters or subwords in its place."""
+        words, places, texts, lengths = self._spell_out(batch)
+        sizes = np.ones(len(words.stream), int)
+        if self._units.subwords is None:
+            codes, sizes[places] = code_points("".join(texts)), lengths
+            id_of = np.bincount(codes)
+            alphabet = np.flatnonzero(id_of)
+            id_of[alphabet] = self._number([spell(chr(code)) for code in alphabet.tolist()])
+            ids = id_of.take(codes)
+        else:
+            pieces, starts = self._units.subwords.split(_join_sentences(words.stream, texts))
+            sizes[places] = np.diff(starts.searchsorted(lengths.cumsum()), prepend=0)
+            distinct = list(dict.fromkeys(pieces))
+            known = dict(zip(distinct, self._number(list(map(spell, distinct))), strict=True))
+            ids = np.fromiter(map(known.__getitem__, pieces), np.int32, len(pieces))
+        stream = words.stream.repeat(sizes)
+        stream[stream == UNKNOWN] = ids
+        return TokenStream(stream, np.cumulative_sum(sizes, include_initial=True)[words.edges])
+
+
+def _join_sentences(stream: np.ndarray, texts: list[str]) -> list[str]:
+    ends = (stream == UNKNOWN).cumsum()[stream == END]
+    return ["".join(texts[start:end]) for start, end in pairwise([0, *ends.tolist()])]
+
+
+def _look_up(column: TypeColumn, batch: TokenBatch, ids: np.ndarray) -> np.ndarray:
+    return column.values(batch.types, ids).take(ids)
+
+
+def _lay_out(batch: TokenBatch, types: np.ndarray, words: np.ndarray) -> TokenStream:
+    stream, edges = np.empty(3 * len(types), np.int32), np.empty(len(types) + 1, np.int64)
+    size = _cut_sentences(types, words, batch.sent_starts, batch.bounds, stream, edges)
+    return TokenStream(stream[:size], edges)
+
+
+@kernel
+def _cut_sentences(
+    types: np.ndarray,
+    words: np.ndarray,
+    marks: np.ndarray,
+    bounds: np.ndarray,
+    stream: np.ndarray,
+    edges: np.ndarray,
+) -> int:
+    """Write the stream and return its length. A line break ends a sentence where none is marked."""
+    size = 0
+    for text in range(len(bounds) - 1):
+        last_word, starts = -1, True
+        for i in range(bounds[text], bounds[text + 1]):
+            word = words[np.uint32(types[i])]
+            starts |= marks[i] == 1 or (marks[i] == 0 and word == _LINE_BREAK)
+            edges[i] = size
+            if word < 0:
+                continue
+            if starts:
+                stream[size] = BEGIN
+                size += 1
+            else:  # take back the sentence end that follows each word
+                size -= 1
+                edges[i] = size
+                while last_word + 1 < i:
+                    last_word += 1
+                    edges[last_word] = size
+            stream[size], stream[size + 1] = word, END
+            size += 2
+            last_word, starts = i, False
+    edges[len(types)] = size
+    return size
