@@ -13,6 +13,8 @@ from spacy.language import Language
 
 from ..pipeline.upstream import is_ours
 from ..tokens import TokenBatch
+lazy from ..sequences.entities import entities_of
+lazy from ..sequences.tags import tags_of
 
 type Columns = Sequence[Sequence[Any]]  # for each field, its value in each row
 
@@ -146,7 +148,7 @@ class Category(Fields):
 
     def read(self, texts: Processed) -> Columns:
         if texts.docs is None:
-            rows = [(self._shown(a.labels), a.confidence, a.cats) for a in self._answers(texts)]
+            rows = [self._row(answer.cats, answer.labels) for answer in self._answers(texts)]
         else:
             rows = list(map(self._on, texts.docs))
         # A classifier scores even an empty text, with its priors.
@@ -164,31 +166,26 @@ class Category(Fields):
             chosen = [label for label in decided if label in scores]
         else:
             chosen = self._choose(scores)
-        return self._shown(chosen), self._confidence(scores, chosen), scores
+        return self._row(scores, chosen)
 
-    def _shown(self, chosen: Sequence[str]) -> Any:
-        return chosen[0] if chosen else None
+    def _row(self, scores: dict[str, float], chosen: Sequence[str]) -> tuple[Any, Any, Any]:
+        return chosen[0] if chosen else None, max(scores.values()), scores
 
     def _choose(self, scores: dict[str, float]) -> list[str]:
         return [max(scores, key=scores.__getitem__)]
-
-    def _confidence(self, scores: dict[str, float], chosen: list[str]) -> float:
-        return max(scores.values())
 
 
 class Categories(Category):
     examples = {"predicted_labels": [""], "confidence": 0.0, "label_scores": {}}
 
-    def _shown(self, chosen: Sequence[str]) -> Any:
-        return list(chosen)
+    def _row(self, scores: dict[str, float], chosen: Sequence[str]) -> tuple[Any, Any, Any]:
+        """The confidence is the probability of the least likely yes or no."""
+        confidence = min(p if label in chosen else 1 - p for label, p in scores.items())
+        return list(chosen), confidence, scores
 
     def _choose(self, scores: dict[str, float]) -> list[str]:
         threshold = self.component.cfg["threshold"] or 0.5
         return [label for label, score in scores.items() if score >= threshold]
-
-    def _confidence(self, scores: dict[str, float], chosen: list[str]) -> float:
-        """The probability of the least likely yes or no."""
-        return min(p if label in chosen else 1 - p for label, p in scores.items())
 
 
 class Quality(Fields):
@@ -207,20 +204,16 @@ class Tags(Fields):
     is_aside = False
 
     def read(self, texts: Processed) -> Columns:
-        return self._between(texts.batch, texts.batch.words.bounds)
+        return _without_blanks(tags_of(texts.batch))
 
     def read_sentences(self, texts: Processed) -> Columns:
-        words = texts.batch.words.tokens
-        bounds = np.append(words.searchsorted(texts.sentences.first_tokens), len(words))
-        return self._between(texts.batch, bounds)
-
-    def _between(self, batch: TokenBatch, bounds: np.ndarray) -> Columns:
-        columns = []
-        for ids in batch.ids, batch.preset("TAG"), batch.preset("POS"):
-            types = [] if ids is None else ids[batch.words.tokens].tolist()
-            lists = _split(list(map(batch.types.strings.__getitem__, types)), bounds)
-            columns.append([strings if any(strings) else [] for strings in lists])
-        return columns
+        by_text, found, (words, bounds) = tags_of(texts.batch), texts.sentences, texts.batch.words
+        firsts, ends = (
+            (words.searchsorted(tokens) - bounds[found.texts]).tolist()
+            for tokens in (found.first_tokens, found.end_tokens)
+        )
+        spans = zip(found.texts.tolist(), firsts, ends, strict=True)
+        return _without_blanks([[strings[a:b] for strings in by_text[i]] for i, a, b in spans])
 
 
 class Entities(Fields):
@@ -228,19 +221,7 @@ class Entities(Fields):
     is_aside = False
 
     def read(self, texts: Processed) -> Columns:
-        if texts.docs is None:
-            return [[answer.entities for answer in self._answers(texts)]]
-        found: list[list[dict[str, Any]]] = []
-        offsets, bounds = texts.batch.offsets, texts.batch.bounds
-        for doc, text, first in zip(texts.docs, texts.batch.texts, bounds, strict=False):
-            found.append([])
-            for entity in doc.ents:
-                start = int(offsets[first + entity.start])
-                end = int(offsets[first + entity.end - 1]) + len(entity[-1])
-                found[-1].append(
-                    {"start": start, "end": end, "label": entity.label_, "text": text[start:end]}
-                )
-        return [found]
+        return [[answer.entities for answer in entities_of(texts.batch)]]
 
     def read_sentences(self, texts: Processed) -> Columns:
         """Those that begin in each sentence."""
@@ -300,6 +281,10 @@ def pipeline_fields(nlp: Language, prefix: str = "", per_sentence: bool = False)
             "tags or entities. To split sentences with no training, use the model blank:en."
         )
     return [*shared.values(), *own]
+
+
+def _without_blanks(tags: Sequence[Any]) -> Columns:
+    return [[row[field] if any(row[field]) else [] for row in tags] for field in range(3)]
 
 
 def _split(items: list[Any], bounds: np.ndarray) -> list[list[Any]]:

@@ -13,6 +13,9 @@ import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
+from ..features.boundaries import SentenceGuesser
+from ..tokens.reader import TokenReader, reader_of
+
 # spaCy's parser and entity recognizer need about 1 GB for 100,000 characters.
 _PIECE_CHARACTERS = 50_000
 
@@ -38,18 +41,18 @@ def _run_long(nlp: Language, doc: Doc) -> Doc:
     components = [component for _, component in nlp.pipeline]
     for is_neural, run in groupby(components, lambda c: getattr(c, "is_trainable", False)):
         if is_neural:
-            doc = _run_in_pieces(list(run), doc, min(_PIECE_CHARACTERS, nlp.max_length))
+            doc = _run_in_pieces(nlp, list(run), doc)
         else:
             for component in run:
                 doc = component(doc)
     return doc
 
 
-def _run_in_pieces(components: list[Any], doc: Doc, size: int) -> Doc:
+def _run_in_pieces(nlp: Language, components: list[Any], doc: Doc) -> Doc:
     """Categories are the mean of the pieces', weighted by their tokens."""
-    pieces = []
+    pieces, size = [], min(_PIECE_CHARACTERS, nlp.max_length)
     cats: dict[str, float] = defaultdict(float)
-    for span in _pieces(doc, size):
+    for span in _pieces(reader_of(nlp), doc, size):
         piece = span.as_doc()
         for component in components:
             piece = component(piece)
@@ -62,14 +65,15 @@ def _run_in_pieces(components: list[Any], doc: Doc, size: int) -> Doc:
     return joined
 
 
-def _pieces(doc: Doc, size: int) -> Iterator[Span]:
+def _pieces(reader: TokenReader, doc: Doc, size: int) -> Iterator[Span]:
     """Spans of about `size` characters at most, cut at the last likely sentence start."""
-    offsets, marks, spaces, orths = doc.to_array(["IDX", "SENT_START", "IS_SPACE", "ORTH"]).T
-    ends = np.isin(orths, np.array([doc.vocab.strings[mark] for mark in ".!?。"], np.uint64))
-    ranks = 4 * (marks == 1) + np.roll(2 * ends + (spaces != 0), 1)
+    batch = reader.read([doc])
+    words, sentence_bounds = SentenceGuesser().sentences(batch)
+    offsets, starts_sentence = batch.offsets, np.zeros(len(doc), bool)
+    starts_sentence[words[sentence_bounds[:-1]]] = True
     start = 0
     while (limit := int(np.searchsorted(offsets, offsets[start] + size, "right"))) < len(doc):
-        window = ranks[(start + limit) // 2 + 1 : limit]
+        window = starts_sentence[(start + limit) // 2 + 1 : limit]
         end = limit - 1 - int(window[::-1].argmax()) if len(window) else limit
         yield doc[start:end]
         start = end

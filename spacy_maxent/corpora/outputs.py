@@ -11,11 +11,10 @@ from typing import IO
 from spacy.util import load_config
 
 from .. import storage
-from ..formats import Source
-from ..formats.sources import is_pipeline
+from ..formats import Source, is_pipeline
 
 STANDARD_STREAM = "-"
-_PIPELINE_FILES = ("config.cfg", "meta.json", "tokenizer", "vocab")
+PIPELINE_FILES = ("config.cfg", "meta.json", "tokenizer", "vocab")
 
 
 def is_stream(output: str) -> bool:
@@ -91,7 +90,7 @@ def _is_part_of_pipeline(path: Path) -> bool:
     """Whether this is a file that spaCy or a component saved. Others may stand beside those."""
     for folder in filter(is_pipeline, path.parents if path.exists() else ()):
         components = load_config(folder / "config.cfg").get("components", {})
-        if path.relative_to(folder).parts[0] in {*_PIPELINE_FILES, *components}:
+        if path.relative_to(folder).parts[0] in {*PIPELINE_FILES, *components}:
             return True
     return False
 

@@ -78,18 +78,12 @@ def process(
 
 
 def _needs_docs(pipeline: list[tuple[str, Any]]) -> bool:
-    has_entities = False
     for number, (_, component) in enumerate(pipeline):
         if not (is_ours(component) and _ONLY_ON_DOCS.isdisjoint(component.reads)):
             return True
         if type(component).apply is Component.apply:
             return True
-        # A later splitter may change the tokens under earlier results, and only a Doc holds the
-        # entities of two recognizers together.
-        factory = component.factory
-        if (factory == "maxent_sentencizer" and number) or (
-            factory == "maxent_ner" and has_entities
-        ):
+        # A later splitter may change the tokens under the results of earlier components.
+        if number and component.factory == "maxent_sentencizer":
             return True
-        has_entities |= factory == "maxent_ner"
     return False
