@@ -87,7 +87,7 @@ class Component(Pipe):
         elif "_examples" in vars(self) and attribute in self.own_config():
             # Or the change would be lost on saving, or have no effect at all.
             can_change = hasattr(getattr(type(self), attribute, None), "__set__")
-            if not can_change and attribute not in ("scorer", "multilabel", "threshold"):
+            if not can_change and attribute not in ("scorer", "threshold"):
                 raise AttributeError(
                     f"`{attribute}` cannot be changed on '{self.name}'. Set it when the component "
                     f"is made or loaded, as in config={{{attribute!r}: ...}}."

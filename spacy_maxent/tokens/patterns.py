@@ -80,12 +80,13 @@ class Spellings:
 
     They tell characters apart by `classes`, each given as ranges of places in the alphabet. They
     also spell out `words`, such as the "km" after a number, which match only a whole run of such
-    characters. What they spell in any other position is in `fragments`.
+    characters, and `beginnings` of runs. What they spell in any other position is in `fragments`.
     """
 
     def __init__(self, alphabet: str) -> None:
         self.classes: set[tuple[tuple[int, int], ...]] = set()
         self.words: set[str] = set()
+        self.beginnings: set[str] = set()
         self.fragments: set[str] = set()
         self.is_understood = True
         self._alphabet, self._members = alphabet, frozenset(alphabet)
@@ -142,7 +143,7 @@ class Spellings:
 
     def _end(self, begun: Iterable[tuple[bool, str]], ends_run: bool) -> set[tuple[bool, str]]:
         for whole, word in begun:
-            (self.words if whole and ends_run else self.fragments).add(word)
+            ((self.words if ends_run else self.beginnings) if whole else self.fragments).add(word)
         return {(ends_run, "")}
 
 

@@ -47,8 +47,8 @@ class Rules:
         self.settings = settings_of(tokenizer)
         self.source = tokenizer.rules  # kept, so that no other dict can get its id
         self.specials = dict(tokenizer.rules)
-        _, self._suffix_search, self._infix_finditer, self._token_match, url, *_ = self.settings
-        self._url_match = _without_backtracking(url)
+        _, self._suffix_search, self._infix_finditer, self._token_match = self.settings[:4]
+        self._url_match = tokenizer.url_match
         self._find_prefix = partial(Tokenizer.find_prefix, tokenizer)
         self._find_suffix: Callable[[str], int] = partial(Tokenizer.find_suffix, tokenizer)
         self._find_infix: Callable[[str], Any] = partial(Tokenizer.find_infix, tokenizer)
@@ -158,6 +158,7 @@ class Rules:
     def _peel_long(self, chunk: str, before: list[str], after: list[str]) -> tuple[str, bool]:
         """Take off affixes until the rest is short. Gives it, and whether it may have more."""
         self.speed_up()
+        self._url_match = _without_backtracking(self.settings[4])
         find_prefix, find_suffix = map(lru_cache(1000), (self._find_prefix, self._find_suffix))
 
         def affix_size(find: Callable[[str], int], start: int, end: int) -> int:
@@ -185,6 +186,7 @@ class Rules:
         return chunk[start:end], True
 
 
+@lru_cache(8)
 def _without_backtracking(url_match: Any) -> Any:
     pattern = getattr(url_match, "__self__", None)
     if isinstance(pattern, re.Pattern) and url_match.__name__ == "match":

@@ -24,22 +24,20 @@ _RUN, _FOLDED, _CLASS = range(3)
 _LETTER, _DIGIT = 1, 2
 _LAST = 0xFFFF
 _FIRST_CLASS = 0x110000
+_NO_SLOTS = np.zeros((0, 2), np.uint64)
 _METHODS = "search", "search", "finditer", "match", "match"
 # spaCy's pattern of URLs spells out digits in these addresses alone.
 _IP_ADDRESS = re.compile(r"\d\.\d+\.\d+\.\d")
 
 
 class Skeletons:
-    def __init__(self, rules: Rules, characters: np.ndarray, words: list[str]) -> None:
+    def __init__(
+        self, rules: Rules, characters: np.ndarray, words: list[str], beginnings: list[str]
+    ) -> None:
         self._characters = characters
         self._runs = characters[:, _RUN].astype(np.uint8).tobytes().ljust(_FIRST_CLASS, b"\0")
-        rows = characters[code_points(" ".join(["", *words, *rules.specials, ""])).clip(max=_LAST)]
-        edges = np.flatnonzero(np.diff(rows[:, _RUN])).astype(np.int32) + 1
-        keys = np.empty((max(len(edges) - 1, 0), 1), np.uint64)
-        folded = np.frombuffer(rows[:, _FOLDED].tobytes(), np.uint32)
-        hash_spans(folded, edges[:-1], edges[1:], keys)
-        self._spelled = KeyTable(len(keys))
-        self._spelled.add(keys)
+        self._words = self._table_of_runs([*words, *rules.specials])
+        self._beginnings = self._table_of_runs(beginnings) if any(beginnings) else _NO_SLOTS
 
     @classmethod
     def of(cls, rules: Rules) -> Skeletons | None:
@@ -50,7 +48,7 @@ class Skeletons:
     def keys(self, codes: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """uint64 (chunks, 1): a hash of each chunk's skeleton."""
         keys = np.empty((len(starts), 1), np.uint64)
-        _hash_skeletons(codes, starts, ends, self._characters, self._spelled.slots, keys)
+        _hash_skeletons(codes, starts, ends, self._characters, self._words, self._beginnings, keys)
         return keys
 
     def is_typical(self, chunk: str, sizes: list[int]) -> bool:
@@ -65,6 +63,17 @@ class Skeletons:
                 return False
         return chunk.count(".") < 3 or not _IP_ADDRESS.search(chunk)
 
+    def _table_of_runs(self, texts: list[str]) -> np.ndarray:
+        rows = self._characters[code_points(" ".join(["", *texts, ""])).clip(max=_LAST)]
+        edges = np.flatnonzero(np.diff(rows[:, _RUN])).astype(np.int32) + 1
+        keys = np.empty((max(len(edges) - 1, 0), 1), np.uint64)
+        hash_spans(
+            np.frombuffer(rows[:, _FOLDED].tobytes(), np.uint32), edges[:-1], edges[1:], keys
+        )
+        table = KeyTable(len(keys))
+        table.add(keys)
+        return table.slots
+
 
 @cache
 def _plain_characters() -> np.ndarray:
@@ -78,22 +87,22 @@ def _plain_characters() -> np.ndarray:
 
 
 @lru_cache(8)
-def _read_patterns(methods: tuple[Any, ...]) -> tuple[np.ndarray, list[str]] | None:
-    """The table of characters, and the runs that the patterns spell out."""
+def _read_patterns(methods: tuple[Any, ...]) -> tuple[np.ndarray, list[str], list[str]] | None:
+    """The table of characters, and the runs and beginnings of runs that the patterns spell."""
     used = [(method, name) for method, name in zip(methods, _METHODS, strict=True) if method]
     trees = [parse(method, name) for method, name in used]
     if any(tree is None for tree in trees):
         return None
-    table, words = _plain_characters().copy(), list[str]()
+    table, words, beginnings = _plain_characters().copy(), list[str](), list[str]()
     for run in _LETTER, _DIGIT:
         codes = np.flatnonzero(table[:, _RUN] == run)
         alphabet = "".join(map(chr, codes.tolist()))
         found = Spellings(alphabet)
         for (method, name), tree in zip(used, trees, strict=True):
-            fragments = set(found.fragments)
+            before = set(found.beginnings), set(found.fragments)
             found.read(tree, is_anchored=name == "match")
             if run == _DIGIT and method.__self__.pattern == URL_MATCH.__self__.pattern:
-                found.fragments = fragments
+                found.beginnings, found.fragments = before
         if not found.is_understood:
             return None
         classes = np.array(list(map(str.isalnum, alphabet)), np.int64)
@@ -107,7 +116,8 @@ def _read_patterns(methods: tuple[Any, ...]) -> tuple[np.ndarray, list[str]] | N
         spelled = table[code_points("".join(found.fragments)), _FOLDED]
         table[codes, _CLASS] = np.where(np.isin(table[codes, _FOLDED], spelled), codes, classes)
         words += found.words
-    return table, words
+        beginnings += found.beginnings
+    return table, words, beginnings
 
 
 @kernel
@@ -116,7 +126,8 @@ def _hash_skeletons(
     starts: np.ndarray,
     ends: np.ndarray,
     characters: np.ndarray,
-    spelled: np.ndarray,
+    words: np.ndarray,
+    beginnings: np.ndarray,
     keys: np.ndarray,
 ) -> None:
     for chunk in range(len(starts)):
@@ -127,10 +138,12 @@ def _hash_skeletons(
             code = codes[place] if place < ends[chunk] else np.uint32(0)
             row = code if code < _LAST else _LAST
             if characters[row, _RUN] != run:
-                if run and not spelled[probe(spelled, word), 1]:
+                if run and not words[probe(words, word), 1]:
                     exact = general
                 general, word, run = exact, HASH_START, characters[row, _RUN]
             exact = hash_step(exact, code)
             general = hash_step(general, characters[row, _CLASS])
             word = hash_step(word, characters[row, _FOLDED])
+            if len(beginnings) and beginnings[probe(beginnings, word), 1]:
+                general = exact
         keys[chunk, 0] = exact

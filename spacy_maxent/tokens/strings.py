@@ -93,7 +93,7 @@ class ChunkTable:
             ends = sizes.cumsum(dtype=np.int32) + shifts.repeat(counts)
             starts = ends - sizes
         ids = self.types.number_spans(text, codes, starts, ends)
-        if self._torn and len(torn := self._torn.find(ids, counts)):
+        if self._torn and (torn := self._torn.find(ids, counts)):
             tags[torn] = -counts[torn]
         chunks.extend(counts, tags, ids)
         self.types.is_full |= chunks.count > _MAX_CHUNKS or chunks.n_items > MAX_PIECES

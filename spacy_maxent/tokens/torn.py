@@ -25,11 +25,14 @@ class TornCases:
         self._neighbours = {(ids[a], ids[b]) for phrase in phrases for a, b in pairwise(phrase)}
         # How a phrase can begin: with two tokens of a chunk, or with a chunk's last token.
         pairs = {ids[phrase[0]] << 32 | ids[phrase[1]] for phrase in phrases if len(phrase) > 1}
+        # The first tokens of the special cases that hold whitespace.
+        self._spaced = set()
         for text in rules.specials:
             if len(text) > 1 and text.split() != [text]:
                 tokens, spaces = rules.tokenize(text, with_specials=False)
-                if tokens[0] in ids and (spaces[0] or any(map(str.isspace, tokens[:2]))):
-                    pairs.add(ids[tokens[0]] << 32 | _CHUNK_END)
+                self._spaced.add(first := ids.get(tokens[0], _CHUNK_END))
+                if spaces[0] or any(map(str.isspace, tokens[:2])):
+                    pairs.add(first << 32 | _CHUNK_END)
         self._pairs = np.array([*sorted(pairs), 2**63 - 1])
         # The few phrases of one token whose special case has several.
         self._singles = [
@@ -39,8 +42,8 @@ class TornCases:
         ]
         self._remembered = lru_cache(5000)(self._changes)
 
-    def find(self, ids: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        """The chunks in which a phrase may begin, of some that have `counts` of these tokens."""
+    def find(self, ids: np.ndarray, counts: np.ndarray) -> list[int]:
+        """The chunks that may need mending, of some that have `counts` of these tokens."""
         ends, keys = counts.cumsum(), np.empty(len(ids), np.int64)
         keys[:-1] = ids[1:]
         keys[ends - 1] = _CHUNK_END
@@ -48,7 +51,13 @@ class TornCases:
         begins = self._pairs.take(self._pairs.searchsorted(keys)) == keys
         if self._singles:
             begins |= np.isin(ids, self._singles)
-        return ends.searchsorted(begins.nonzero()[0], "right")
+        found = []
+        for chunk in dict.fromkeys(ends.searchsorted(begins.nonzero()[0], "right").tolist()):
+            own = tuple(ids[ends[chunk] - counts[chunk] : ends[chunk]].tolist())
+            # Other chunks can block a change inside this one, but cannot cause it.
+            if not self._spaced.isdisjoint(own) or self._changes(own, (0,) * len(own)):
+                found.append(chunk)
+        return found
 
     def mend(self, batch: TokenBatch, firsts: np.ndarray, counts: np.ndarray) -> None:
         """Restore the special cases around the chunks that have these first tokens and sizes."""

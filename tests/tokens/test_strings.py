@@ -129,6 +129,7 @@ CHANGES = {
         "infix_finditer",
         compile_infix_regex(["(?<=-)at"]).finditer,
     ),
+    "the start of a word": lambda _: ("token_match", re.compile(r"am[a-z]*-[a-z]*").match),
     "any case": lambda _: ("token_match", re.compile(r"(?i)am-.*").match),
     "a function": lambda _: ("token_match", lambda text: text.startswith("a")),
     "no prefixes": lambda _: ("prefix_search", None),
@@ -142,7 +143,7 @@ def test_changed_rules(change):
     nlp = spacy.blank("en")
     texts = [
         *awkward_texts(nlp, 2, 200),
-        "ta-te am-te AM-te TA-te x-cannot ba-at ba-te 1kk 1ab aab",
+        "ta-te am-te AM-te TA-te x-cannot ba-at ba-te 1kk 1ab aab amt-b ate-b tam-b",
     ]
     assert_agrees(nlp, texts)
     before = spacys(nlp, texts)
