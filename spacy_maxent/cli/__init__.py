@@ -101,7 +101,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def _reason(error: Exception) -> str:
-    if isinstance(error, MemoryError):
+    # Python's own has no message, and NumPy's subclass speaks of arrays.
+    if isinstance(error, MemoryError) and not (type(error) is MemoryError and error.args):
         return "there is not enough memory. Use less data or a smaller model."
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."

@@ -134,8 +134,11 @@ class Annotator:
         ]
         processed = process(nlp, texts, cells, skipped, docs if any(docs) else ())
         if cleaner and not self.drops_lines:
-            is_ready = processed.docs is None
-            verdicts = cleaner.judge(processed.batch) if is_ready else cleaner.predict(texts)
+            if processed.docs is None:
+                scored = processed.results.get(self.cleaning and self.cleaning["lm"])
+                verdicts = cleaner.judge(processed.batch, scored)
+            else:
+                verdicts = cleaner.predict(texts)
         return groups, processed, verdicts
 
     def _by_text(

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..formats import Options, list_files, open_account
+from ..formats import Options, list_files
+from .bad_rows import open_account
 from .checkpoint import fingerprint, open_checkpoint
 from .cluster import Cluster
 from .outputs import check_outputs, is_folder, is_stream

@@ -7,7 +7,6 @@ from typing import Any
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..pipeline.component import Component
 from ..pipeline.upstream import ANYTHING, is_ours
 from ..tokens import reader_of
 from ..tokens.reader import as_iterable, in_groups, make_doc, with_texts
@@ -80,8 +79,6 @@ def process(
 def _needs_docs(pipeline: list[tuple[str, Any]]) -> bool:
     for number, (_, component) in enumerate(pipeline):
         if not (is_ours(component) and _ONLY_ON_DOCS.isdisjoint(component.reads)):
-            return True
-        if type(component).apply is Component.apply:
             return True
         # A later splitter may change the tokens under the results of earlier components.
         if number and component.factory == "maxent_sentencizer":
