@@ -120,15 +120,16 @@ commands:
     outputs: *converted
 
   - name: train-sentencizer
-    help: Train the sentence splitter
+    help: Train the sentence splitter, and keep it if it clearly beats the bundled one
     script:
       - >-
         python -m spacy_maxent train sentencizer data/sentences-train.spacy training/sentencizer
         --lang ${vars.lang}
-        --held-out 0
+        --dev data/sentences-dev.spacy
+        --or-bundled
         --set trainer=${vars.trainer}
         --set adapt=${vars.adapt}
-    deps: [data/sentences-train.spacy]
+    deps: [data/sentences-train.spacy, data/sentences-dev.spacy]
     outputs: [training/sentencizer]
 
   - name: train-textcat

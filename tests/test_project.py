@@ -45,6 +45,10 @@ def test_the_workflow_leaves_two_wheels(tmp_path):
     doc = nlp("The striker scored twice. Her team won the cup.")
     assert len(list(doc.sents)) == 2 and doc._.maxent_labels == ["sport"] and doc._.perplexity > 1
     assert nlp.get_pipe("ngram_lm").order == 3
+    bundled = spacy.blank("en").add_pipe("maxent_sentencizer")
+    assert nlp.get_pipe("maxent_sentencizer").to_bytes() == bundled.to_bytes()
+    (strings,) = (tmp_path / "site").rglob("strings.json")
+    assert json.loads(strings.read_text("utf-8")) == []
 
 
 def test_steps_are_portable_and_verify_every_asset(tmp_path):

@@ -6,9 +6,9 @@ import math
 from pathlib import Path
 from typing import Any
 
-lazy from ..corpora.outputs import check_outputs, open_output
-lazy from ..formats import Source
+lazy from ..corpora.outputs import open_output
 lazy from ..report import write_report
+lazy from ..workflows.tasks import check_side_files
 
 
 def add_file_options(parser: argparse.ArgumentParser) -> None:
@@ -18,14 +18,15 @@ def add_file_options(parser: argparse.ArgumentParser) -> None:
 
 def check_files(args: argparse.Namespace, *inputs: str | None) -> None:
     """Refuse, before any work, a file that cannot be written or that looks like someone's data."""
-    sources = [Source(path, "") for path in inputs if path]
+    paths = [path for path in inputs if path]
     for name, suffixes in (args.report, (".html", ".htm")), (args.metrics, (".json",)):
-        if name is not None:
-            if Path(name).suffix.lower() not in suffixes:
-                raise ValueError(f"Name a file that ends in {suffixes[0]}, unlike {name}.")
-            check_outputs([name], "-", sources)
-    for source in sources if args.metrics else ():  # JSON in a folder of data would be read as data
-        check_outputs([args.metrics], source.path, [])
+        if name is not None and Path(name).suffix.lower() not in suffixes:
+            raise ValueError(f"Name a file that ends in {suffixes[0]}, unlike {name}.")
+    # Unlike the others, a page may stand in a folder of data, where it is not read as data.
+    check_side_files([args.report], [path for path in paths if not Path(path).is_dir()])
+    check_side_files(
+        [getattr(args, key, None) for key in ("metrics", "suspects", "bad_rows")], paths
+    )
 
 
 def write_files(args: argparse.Namespace, result: dict[str, Any], title: str) -> None:

@@ -1,6 +1,6 @@
 """Scores and mistakes as the terminal shows them. The report and the JSON hold more of each."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..report import wording
@@ -10,6 +10,7 @@ from .terminal import one_line, table
 _LABELS = 15
 _CONFUSIONS = 5
 _MISTAKES = 10
+_DECLINED = 3
 
 
 def describe_scores(components: dict[str, dict[str, Any]]) -> Iterator[str]:
@@ -18,7 +19,12 @@ def describe_scores(components: dict[str, dict[str, Any]]) -> Iterator[str]:
         if details := wording.facts(scores):
             yield "  " + ", ".join(f"{fact} {value}" for fact, value in details)
         yield from (f"  {heading}: {text}" for heading, text in wording.description(scores))
-        for section in _labels, _confusions, _coverage, _mistakes, _bands:
+        yield from (f"  {line}" for line in wording.cautions(scores))
+        # Out of fold, overlaps and suspects are the confusions and mistakes in a more useful form.
+        errors = (
+            (_overlaps, _suspects) if "suspects" in scores else (_confusions, _mistakes, _declined)
+        )
+        for section in _labels, _coverage, *errors, _bands:
             if lines := list(section(scores)):
                 yield from ("", *lines)
         yield ""
@@ -49,8 +55,15 @@ def _confusions(scores: dict[str, Any]) -> Iterator[str]:
         yield from table(["true", "predicted", "times"], rows)
 
 
+def _overlaps(scores: dict[str, Any]) -> Iterator[str]:
+    if pairs := scores["overlaps"][:_CONFUSIONS]:
+        yield "Labels that overlap:"
+        rows = ([p["first"], p["second"], f"{p['texts']:,}", percent(p["share"])] for p in pairs)
+        yield from table(["label", "and", "texts mixed up", "share of theirs"], rows)
+
+
 def _coverage(scores: dict[str, Any]) -> Iterator[str]:
-    if "coverage" in scores:
+    if scores.get("coverage"):
         yield "If a person takes over below a confidence:"
         rows = (
             [
@@ -67,11 +80,29 @@ def _coverage(scores: dict[str, Any]) -> Iterator[str]:
 def _mistakes(scores: dict[str, Any]) -> Iterator[str]:
     if mistakes := scores.get("mistakes", [])[:_MISTAKES]:
         yield f"Mistakes ({wording.share_of_mistakes(scores, len(mistakes))}):"
-    for mistake in mistakes:
-        text = mistake["text"]
-        if "before" in mistake:
-            text = mistake["before"] + (f"[{text}]" if text else "|| ") + mistake["after"]
-        yield f"  {wording.location(mistake)}: {wording.mistake(mistake)}"
+    yield from _entries(mistakes, wording.mistake)
+
+
+def _declined(scores: dict[str, Any]) -> Iterator[str]:
+    if declined := scores.get("declined", [])[:_DECLINED]:
+        share = wording.share_of(len(declined), scores["declined_count"], "the surest")
+        yield f"Declined ({share}):"
+    yield from _entries(declined, wording.declined)
+
+
+def _suspects(scores: dict[str, Any]) -> Iterator[str]:
+    if suspects := scores["suspects"][:_MISTAKES]:
+        share = wording.share_of(len(suspects), scores["suspect_count"], "the likeliest")
+        yield f"Labels that may be wrong ({share}):"
+    yield from _entries(suspects, wording.suspect)
+
+
+def _entries(entries: list[dict[str, Any]], worded: Callable[[Any], str]) -> Iterator[str]:
+    for entry in entries:
+        text = entry["text"]
+        if "before" in entry:
+            text = entry["before"] + (f"[{text}]" if text else "|| ") + entry["after"]
+        yield f"  {entry['place']}: {worded(entry)}"
         yield f"      {one_line(text, 180)}"
 
 

@@ -18,7 +18,7 @@ lazy from .explanations import as_view
 
 
 def write_report(result: dict[str, Any], path: str | Path, title: str = "Report") -> None:
-    """Save the result of `workflows.evaluate`, `train` or `inspect` as one page."""
+    """Save the result of `evaluate`, `train`, `inspect` or `annotate` as one page."""
     page = render_report(result, title)
     with replacing(Path(path).resolve()) as temporary:
         temporary.write_text(page, "utf-8", "backslashreplace")

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
-Result = dict[str, Any]
 Point = Sequence[float]
 
 _MAX_POINTS = 300
@@ -80,7 +79,7 @@ class Chart:
         return " ".join(f"{self.across(x)},{self.up(y)}" for x, y in thinned)
 
 
-def charts_of(result: Result) -> list[Chart]:
+def charts_of(result: dict[str, Any]) -> list[Chart]:
     """Every chart for which a component's result has the data."""
     makers: dict[str, Callable[[Any], Chart | None]] = {
         "coverage_curve": _coverage,
@@ -95,7 +94,7 @@ def charts_of(result: Result) -> list[Chart]:
     return [chart for chart in found if chart is not None]
 
 
-def _coverage(rows: list[Result]) -> Chart:
+def _coverage(rows: list[dict[str, Any]]) -> Chart:
     points = [(row["coverage"], row["accuracy"]) for row in rows]
     lowest = min(math.floor(20 * min(y for _, y in points)) / 20, 0.95)
     return Chart(
@@ -107,7 +106,7 @@ def _coverage(rows: list[Result]) -> Chart:
     )
 
 
-def _calibration(bins: list[Result]) -> Chart:
+def _calibration(bins: list[dict[str, Any]]) -> Chart:
     most = max(row["texts"] for row in bins)
     dots = [
         (b["confidence"], b["accuracy"], round(2 + 6 * (b["texts"] / most) ** 0.5)) for b in bins
@@ -121,7 +120,7 @@ def _calibration(bins: list[Result]) -> Chart:
     )
 
 
-def _histogram(histogram: Result) -> Chart:
+def _histogram(histogram: dict[str, Any]) -> Chart:
     edges, counts = histogram["edges"], histogram["counts"]
     return Chart(
         "Perplexity of each text",
@@ -166,7 +165,7 @@ class Matrix(NamedTuple):
     left_out: int
 
 
-def confusion_matrix(cells: list[Result]) -> Matrix:
+def confusion_matrix(cells: list[dict[str, Any]]) -> Matrix:
     """Of many labels, those of the largest confusions."""
     ranked = sorted(cells, key=lambda cell: (cell["gold"] == cell["predicted"], -cell["count"]))
     everything = list(

@@ -1,52 +1,62 @@
 """A pipeline's scores and mistakes on annotated data."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
+from spacy.training.batchers import minibatch_by_words
 
 from .. import progress
-from ..corpora.long_texts import run_pipeline
-from ..features.boundaries import mark_sentence_starts
-from ..formats import Record, make_docs, read_records
-from ..formats.columns import TRAINED_COLUMNS
-from ..pipeline.upstream import bare_copy
+from ..formats import Account, Record, open_account, read_records
+from ..formats.columns import TRAINED_COLUMNS, as_list
+from ..formats.sources import Paths
 from .history import Fingerprint, bundled_components, history_of, training_report
 from .score_categories import CategoryScorer
 from .score_perplexity import PerplexityScorer
 from .score_sentences import SentenceScorer
 from .score_tokens import EntityScorer, TagScorer
-from .scoring import Case, Result, Scorer, View
-from .tasks import reading_options, tasks_of
+from .scoring import Scorer
+from .tasks import as_paths, check_side_files, reading_options, tasks_of
 
 _SCORERS: dict[str, type[Scorer]] = {
-    "sentencizer": SentenceScorer,
-    "tagger": TagScorer,
-    "ner": EntityScorer,
-    "textcat": CategoryScorer,
-    "lm": PerplexityScorer,
+    scorer.task: scorer
+    for scorer in (SentenceScorer, TagScorer, EntityScorer, CategoryScorer, PerplexityScorer)
 }
-_BATCH_TEXTS = 500
 _BATCH_CHARACTERS = 200_000
 
 
 def evaluate(
-    nlp: Language, data: str | Path, *, components: Sequence[str] = (), **options: Any
-) -> Result:
-    """Score each of our components, or those named, for which `data` has answers.
+    nlp: Language,
+    data: Paths,
+    *,
+    components: Sequence[str] = (),
+    bad_rows: str | Path | None = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """Score each of our components for which `data` has answers.
 
-    A component is named as in the pipeline, or by its task.
+    Args:
+        nlp: The pipeline.
+        data: A file or folder, several of them, or "-" for standard input.
+        components: Only these, each named as in the pipeline or by its task.
+        bad_rows: A file for the rows that cannot be read. Without it, the first is an error.
+        options: The reader options of `spacy_maxent.formats`.
+
+    Returns:
+        What was read and each component's scores, as `evaluate --json` prints them.
     """
-    tasks = tasks_of(nlp, components)
+    paths, tasks = as_paths(data), tasks_of(nlp, components)
+    check_side_files([bad_rows], paths)
     if not components:  # a splitter that `train` added only to serve the others is not of interest
         served = {name: tasks[name] for name in tasks if name not in bundled_components(nlp.meta)}
         tasks = served or tasks
-    options = {"trained_columns": nlp.meta.get(TRAINED_COLUMNS, ())} | options
-    records = read_records(data, **reading_options(set(tasks.values()), data, options))
+    options = reading_options(set(tasks.values()), paths, _trained_options(nlp, tasks) | options)
     fingerprint = Fingerprint()
-    results = score_records(nlp, tasks, fingerprint.reading(records))
+    with open_account(bad_rows) as account:
+        records = fingerprint.reading(read_records(paths, account, **options))
+        results = score_records(nlp, tasks, records, account)
     skipped = {
         name: f"the data has no {needs(task)}"
         for name, task in tasks.items()
@@ -54,10 +64,15 @@ def evaluate(
     }
     if not results:
         reasons = "; ".join(f"for {name}, {reason}" for name, reason in skipped.items())
-        raise ValueError(f"There is nothing to score in {data}: {reasons}.")
+        raise ValueError(f"There is nothing to score in {', '.join(paths)}: {reasons}.")
     for name in results:
         warn_if_learned(nlp, name, fingerprint)
-    return {"data": str(data), "components": results, "skipped": skipped}
+    return {
+        "data": ", ".join(paths),
+        "reading": account.summary(),
+        "components": results,
+        "skipped": skipped,
+    }
 
 
 def needs(task: str) -> str:
@@ -66,7 +81,7 @@ def needs(task: str) -> str:
 
 
 def warn_if_learned(nlp: Language, name: str, scored: Fingerprint) -> None:
-    if history_of(nlp, name).get("fingerprint") == scored.value:
+    if history_of(nlp.meta, name).get("fingerprint") == scored.value:
         warnings.warn(
             f"{name} was trained on these very texts, so its scores and confidences are too "
             "good. Evaluate on other texts.",
@@ -75,50 +90,39 @@ def warn_if_learned(nlp: Language, name: str, scored: Fingerprint) -> None:
 
 
 def score_records(
-    nlp: Language, tasks: dict[str, str], records: Iterable[Record]
-) -> dict[str, Result]:
-    """The result of each of these components that had anything to be scored on."""
+    nlp: Language, tasks: dict[str, str], records: Iterable[Record], account: Account | None = None
+) -> dict[str, dict[str, Any]]:
+    """The scores of each of these components that had anything to be scored on."""
     scorers = {name: _SCORERS[task](nlp.get_pipe(name)) for name, task in tasks.items()}
-    last = max(map(nlp.pipe_names.index, tasks))
-    with nlp.select_pipes(disable=nlp.pipe_names[last + 1 :]):
-        for batch in _batches(progress.track(records, "Evaluating")):
-            cases: dict[tuple[View, int], Case] = {}  # scorers with the same view share a run
-            for scorer in scorers.values():
-                keys = [
-                    (view, i) for i, record in enumerate(batch) if (view := scorer.view(record))
-                ]
-                new = [key for key in keys if key not in cases]
-                cases.update(zip(new, _run(nlp, [(v, batch[i]) for v, i in new]), strict=True))
-                scorer.texts += len(keys)
-                for key in keys:
-                    scorer.add(cases[key])
+    for batch in minibatch_by_words(
+        progress.track(records, "Evaluating"),
+        _BATCH_CHARACTERS,
+        get_length=lambda record: len(record.text) + 100,  # so that short texts fill a batch too
+    ):
+        for scorer in scorers.values():
+            if wanted := list(filter(scorer.has_answer, batch)):
+                scorer.add(wanted)
+                scorer.texts += len(wanted)
+        unused = sum(not any(s.has_answer(record) for s in scorers.values()) for record in batch)
+        if account and unused:
+            account.skip("with no answer to score", unused)
+    return {name: scores for name, scorer in scorers.items() if (scores := scores_of(scorer))}
+
+
+def scores_of(scorer: Scorer) -> dict[str, Any] | None:
+    """What a scorer has counted, with the component's training curve."""
+    if (scores := scorer.scores()) is None:
+        return None
+    curve = training_report(scorer.component)["objectives"]
+    return {"task": scorer.task, "texts": scorer.texts} | scores | {"objectives": curve}
+
+
+def _trained_options(nlp: Language, tasks: dict[str, str]) -> dict[str, Any]:
+    """Reader options that find the columns which the pipeline's categorizer was trained on."""
+    name = next((name for name, task in tasks.items() if task == "textcat"), "")
+    columns = history_of(nlp.meta, name).get("columns", {})
     return {
-        name: {"task": tasks[name], "texts": scorer.texts}
-        | result
-        | {"objectives": training_report(scorer.component)["objectives"]}
-        for name, scorer in scorers.items()
-        if (result := scorer.result()) is not None
+        "trained_columns": nlp.meta.get(TRAINED_COLUMNS, ()),
+        "trained_label_columns": as_list(columns.get("label_column", ())),
+        "label_separator": columns.get("label_separator"),
     }
-
-
-def _run(nlp: Language, wanted: list[tuple[View, Record]]) -> Iterator[Case]:
-    docs, golds = [], []
-    for view, record in wanted:
-        gold = None if view == "text" else next(make_docs(nlp, [record], gold_tokens=True))
-        doc = nlp.tokenizer(record.text) if gold is None else bare_copy(gold)
-        if view == "sentences":
-            mark_sentence_starts(doc, [start for start, _ in record.sents or ()])
-        docs.append(doc)
-        golds.append(gold)
-    return map(Case, (record for _, record in wanted), run_pipeline(nlp, docs), golds, strict=True)
-
-
-def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
-    batch, size = [], 0
-    for record in records:
-        batch.append(record)
-        size += len(record.text)
-        if len(batch) == _BATCH_TEXTS or size >= _BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    yield batch

@@ -1,107 +1,137 @@
-"""Fitting one component of a pipeline, and scoring it on text that it has not seen."""
+"""Fitting one component on annotated texts, and scoring it on some that it has not seen."""
 
 import contextlib
+import math
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-import numpy as np
 from spacy.language import Language
 
 from .. import progress
-from ..corpora import Cluster, fit_language_model
-from ..formats import Record, list_files, make_docs, read_lines, read_records
-from ..formats.records import fault
+from ..formats import Account, Record, make_docs, read_records
 from ..pipeline.component import NoLabelsError
 from .converting import read_whole
-from .evaluating import needs, score_records
-from .held_out import HeldOut
+from .evaluating import needs, score_records, scores_of
+from .held_out import HeldOutSample
 from .history import Fingerprint
 from .pipelines import add_component
-from .scoring import Result
-from .tasks import FACTORIES, has_annotation
+from .score_categories import CategoryScorer, feature_cells
+from .suspects import SuspectRow, for_report
+from .tasks import has_annotation
 
-_MAX_HELD_OUT_TEXTS = 2_000
-_MAX_HELD_OUT_CHARACTERS = 1_000_000  # for a language model
-# A language model's text is kept for a second fit only up to here. Beyond it, the held-out part is
-# at most 2% of the whole.
-_MAX_REFIT_CHARACTERS = 50 * _MAX_HELD_OUT_CHARACTERS
+MAX_HELD_OUT_TEXTS = 2_000
+_USUAL_SHARE = 0.2
+_USUAL_FOLDS = 5
+# Of such sets a fifth is under 1,000 texts, whose accuracy is uncertain by two or three points.
+_CROSS_VALIDATED_SIZES = range(10, 5_001)
 _MISSING = {
     "sentencizer": 'sentences. Give one a line, CoNLL-U, or JSONL with "sents"',
     "tagger": "tags. Give CoNLL-U, or a .spacy file with tags",
-    "ner": "entities. Give an IOB file, or a .spacy file with entities",
+    "ner": "entities. Give an IOB file, JSONL with their offsets, or a .spacy file with entities",
     "textcat": "labels. Set `label_column`, or give one folder per label",
     "lm": "texts",
 }
 
 
 @dataclass
-class Fitting:
-    """What is to be trained, and afterwards how that went."""
+class TrainingRun:
+    """What is to be trained and how it is to be scored, and afterwards how that went."""
 
     nlp: Language
     task: str
     name: str
-    dev: list[Record] | None
-    held_out: float
+    held_out: float | None
+    folds: int | None
+    wants_suspects: bool
+    feature_columns: list[str]
+    or_bundled: bool
+    dev: list[Record] | None = None
+    dev_account: Account | None = None
+
     fingerprint: Fingerprint = field(default_factory=Fingerprint)
-    scores: Result | None = None
+    inferred_settings: list[str] = field(default_factory=list)
+    scores: dict[str, Any] | None = None
+    not_scored_because: str = "there are too few texts to hold any out and score them"
     was_refitted: bool = False
+    kept_bundled: bool = False
+    suspects: list[SuspectRow] = field(default_factory=list)
+    cleaning_limits: dict[str, float] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.held_out == 0:
+            self.not_scored_because = "the share to hold out is 0"
 
     @property
     def component(self) -> Any:
         return self.nlp.get_pipe(self.name)
 
-    def score(self, records: Iterable[Record]) -> Result | None:
-        return score_records(self.nlp, {self.name: self.task}, records).get(self.name)
+    @property
+    def held_out_share(self) -> float:
+        share = _USUAL_SHARE if self.held_out is None else self.held_out
+        return share if self.dev is None else 0
+
+    def score(
+        self, records: Iterable[Record], account: Account | None = None
+    ) -> dict[str, Any] | None:
+        return score_records(self.nlp, {self.name: self.task}, records, account).get(self.name)
 
     def score_dev(self) -> None:
         if self.dev is not None:
-            self.scores = self.score(self.dev)
+            self.scores = self.score(self.dev, self.dev_account)
             if self.scores is None:
                 raise ValueError(f"The dev set has no {needs(self.task)}.")
 
 
-def check_annotations(task: str, records: list[Record], path: str | Path) -> None:
+def check_annotations(task: str, records: list[Record], source: str) -> None:
     if not any(has_annotation(task, record) for record in records):
-        raise NoLabelsError(f"{path} has no {_MISSING[task if records else 'lm']}.")
+        raise NoLabelsError(f"{source} has no {_MISSING[task if records else 'lm']}.")
 
 
-def fit_on_annotations(
-    fitting: Fitting, data: str | Path, options: dict[str, Any], settings: dict[str, Any]
-) -> None:
-    """Score a model that was trained without the held-out part, then train on everything."""
-    nlp, task = fitting.nlp, fitting.task
-    held_out = HeldOut[Record](fitting.held_out, _MAX_HELD_OUT_TEXTS)
-    records, labels = read_whole(fitting.fingerprint.reading(read_records(data, **options)))
-    check_annotations(task, records, data)
+def read_annotations(
+    run: TrainingRun,
+    paths: list[str],
+    account: Account,
+    options: dict[str, Any],
+    settings: dict[str, Any],
+) -> list[Record]:
+    """All the records. A categorizer becomes multi-label if they say so and `settings` do not."""
+    multilabel, is_named = bool(settings.get("multilabel")), "label_column" in options
+    records, _ = read_whole(read_records(paths, account, **options), account, multilabel, is_named)
+    run.fingerprint = Fingerprint.of(records)
+    check_annotations(run.task, records, ", ".join(paths))
     if empty := [record for record in records if not record.text.strip()]:
         message = f"nothing is learned from an empty text ({len(empty):,} of {len(records):,})."
-        warnings.warn(str(fault(empty[0].path, empty[0].line, message)), stacklevel=2)
-    if task == "textcat" and "multilabel" not in settings and _is_multilabel(records):
-        add_component(nlp, task, fitting.name, settings | {"multilabel": True})
-    component, start = fitting.component, fitting.component.model
+        warnings.warn(str(empty[0].fault(message)), stacklevel=2)
+    if run.task == "textcat" and "multilabel" not in settings and _is_multilabel(records):
+        add_component(run.nlp, run.task, run.name, settings | {"multilabel": True})
+        run.inferred_settings.append("multilabel")
+    return records
 
-    def fit(part: list[Record]) -> None:
-        component.model = start  # what `adapt` corrects
-        docs = make_docs(nlp, part, gold_tokens=task in ("tagger", "ner"), labels=labels)
-        component.fit(progress.track(docs, "Training", total=len(part)))
 
-    rest = list(held_out.rest(records))
-    if unseen := held_out.items:
-        bundled = _score_bundled(fitting, unseen)
+def fit_on_annotations(run: TrainingRun, records: list[Record]) -> None:
+    """Leave the component trained on all the records, and its scores in `run`."""
+    if run.task == "textcat" and _wants_folds(run, len(records)):
+        _cross_validate(run, records)
+        run.score_dev()
+        return
+    component, start = run.component, run.component.model
+    sample = HeldOutSample[Record](run.held_out_share, MAX_HELD_OUT_TEXTS)
+    rest, unseen = list(sample.rest(records)), sample.items
+    bundled = _score_bundled(run, unseen or run.dev or [])
+    if unseen:
         # Very little data may have all of its annotations in the held-out part.
         with contextlib.suppress(NoLabelsError):
-            fit(rest)
-            fitting.scores = fitting.score(unseen)
-        fitting.was_refitted = True
-    else:
-        bundled = _score_bundled(fitting, fitting.dev or [])
-    fit(records)
-    fitting.score_dev()
-    if bundled and fitting.scores and bundled["score"] > fitting.scores["score"]:
+            _fit(run, rest)
+            run.scores = run.score(unseen)
+        component.model, run.was_refitted = start, True  # `start` is what `adapt` corrects
+    _fit(run, records)
+    run.score_dev()
+    if run.or_bundled and not (bundled and run.scores and _is_clearly_better(run.scores, bundled)):
+        component.model, run.scores = start, bundled
+        run.kept_bundled, run.was_refitted = True, False
+    elif bundled and run.scores and bundled["score"] > run.scores["score"]:
         warnings.warn(
             f"The bundled sentence model scores higher on these texts ({bundled['score']:.1%}). "
             "To correct it with your data instead of starting afresh, use --set adapt=true.",
@@ -109,70 +139,66 @@ def fit_on_annotations(
         )
 
 
+def _fit(run: TrainingRun, records: list[Record]) -> None:
+    tracked = progress.track(records, "Training", total=len(records))
+    if run.task == "textcat":
+        run.component.fit((record.text for record in tracked), **_answers(run, records))
+    else:
+        run.component.fit(make_docs(run.nlp, tracked, gold_tokens=run.task != "sentencizer"))
+
+
+def _answers(run: TrainingRun, records: list[Record]) -> dict[str, Any]:
+    """The keywords of the categorizer's `fit`."""
+    return {
+        "labels": [record.labels if record.cats is None else record.cats for record in records],
+        "columns": feature_cells(records, run.feature_columns),
+    }
+
+
+def _wants_folds(run: TrainingRun, texts: int) -> bool:
+    if run.folds is not None or run.wants_suspects:
+        return True
+    # An encoder costs more than the fits, and cross-validation encodes each text only once.
+    has_encoder = run.nlp.get_pipe_config(run.name).get("encoder") is not None
+    is_open = run.dev is None and run.held_out is None
+    return is_open and (has_encoder or texts in _CROSS_VALIDATED_SIZES)
+
+
+def _cross_validate(run: TrainingRun, records: list[Record]) -> None:
+    texts = (record.text for record in progress.track(records, "Training", total=len(records)))
+    folds = _USUAL_FOLDS if run.folds is None else run.folds
+    found = run.component.cross_validate(texts, **_answers(run, records), folds=folds, fit=True)
+    run.folds, run.was_refitted = found.folds, True
+    run.suspects = [SuspectRow(records[suspect.index], suspect) for suspect in found.suspects]
+    # The trained model knows these texts, so it cannot explain the folds' mistakes.
+    scorer = CategoryScorer(run.component, explains=False)
+    for record, prediction in zip(records, found.predictions, strict=True):
+        if prediction is not None:
+            scorer.count(record, prediction)
+    scorer.texts = found.texts
+    if scores := scores_of(scorer):
+        if not run.component.multilabel:
+            scores["interval"] = found.interval  # in which copies count once
+        overlaps = [overlap._asdict() for overlap in found.overlaps]
+        run.scores = scores | for_report(run.suspects) | {"overlaps": overlaps}
+
+
 def _is_multilabel(records: list[Record]) -> bool:
     labelled = (record for record in records if record.labels is not None and record.text.strip())
     return any(len(record.labels or ()) != 1 for record in labelled)
 
 
-def _score_bundled(fitting: Fitting, records: list[Record]) -> Result | None:
+def _score_bundled(run: TrainingRun, records: list[Record]) -> dict[str, Any] | None:
     """A sentencizer that has not been fitted yet answers with its bundled model."""
-    if fitting.task != "sentencizer" or fitting.component.adapt:
+    if run.task != "sentencizer" or (run.component.adapt and not run.or_bundled):
         return None
-    has_bundled = fitting.nlp.get_pipe_config(fitting.name)["templates"] == "default"
-    return fitting.score(records) if has_bundled else None
+    has_bundled = run.nlp.get_pipe_config(run.name)["templates"] == "default"
+    if run.or_bundled and not has_bundled:
+        raise ValueError("No model is bundled for these `templates`, so leave `or_bundled` out.")
+    return run.score(records) if has_bundled else None
 
 
-def fit_on_text(
-    fitting: Fitting, data: str | Path, options: dict[str, Any], cluster: Cluster | None
-) -> None:
-    """Train a language model on a stream."""
-    lm = fitting.component
-    source = lm.units.attribute.source
-    earlier = {getattr(component, "factory", None) for component in lm.earlier_components()}
-    if source not in ("ORTH", "NORM") and earlier <= {FACTORIES["sentencizer"]}:
-        raise ValueError(f"Nothing in the pipeline sets {source}. Name one that does in `add_to`.")
-    items: Iterable[Any]
-    if source == "ORTH" and all(file.format == "tokens" for file in list_files(data, **options)):
-        items = read_lines(data, encoding=options.get("encoding"))
-    else:
-        items = read_records(data, **options)
-    held_out = HeldOut[Any](fitting.held_out, _MAX_HELD_OUT_TEXTS, _MAX_HELD_OUT_CHARACTERS)
-    everything: list[Any] = []
-
-    def remembered(items: Iterable[Any]) -> Iterator[Any]:
-        for item in fitting.fingerprint.reading(items):
-            if fitting.held_out and fitting.fingerprint.characters <= _MAX_REFIT_CHARACTERS:
-                everything.append(item)
-            elif everything:
-                everything.clear()
-            yield item
-        if not fitting.fingerprint.characters:
-            raise ValueError(f"{data} has no texts.")
-
-    fit_language_model(lm, held_out.rest(remembered(progress.track(items, "Reading"))), cluster)
-    if unseen := held_out.items:
-        fitting.scores = fitting.score(map(_as_record, unseen))
-        if everything:
-            fit_language_model(lm, progress.track(everything, "Training"), cluster)
-            fitting.was_refitted = True
-    fitting.score_dev()
-    _keep_percentiles(fitting)
-
-
-def import_arpa(fitting: Fitting, path: str | Path) -> None:
-    fitting.component.from_arpa(path)
-    fitting.score_dev()
-    _keep_percentiles(fitting)
-
-
-def _as_record(item: Record | str) -> Record:
-    if isinstance(item, Record):
-        return item
-    words = item.split()
-    return Record(" ".join(words), words=words, tokenized=True)
-
-
-def _keep_percentiles(fitting: Fitting) -> None:
-    """They come from the scored model: the saved one may have learned the held-out text."""
-    if fitting.scores:
-        fitting.component.model.percentiles = np.array(fitting.scores["percentiles"])
+def _is_clearly_better(scores: dict[str, Any], rival: dict[str, Any]) -> bool:
+    """Whether it makes fewer mistakes by two standard deviations of their difference."""
+    own, other = scores["mistake_count"], rival["mistake_count"]
+    return other - own > 2 * math.sqrt(own + other)

@@ -1,12 +1,12 @@
 """Setting part of the data aside while it streams past."""
 
-import hashlib
 import heapq
 import math
 from collections.abc import Iterable, Iterator
 
 from ..formats import Record
 from ..settings import check_float
+from ..textcat.copies import copy_key
 
 _HASHES = 2**64
 
@@ -15,7 +15,7 @@ def text_of(item: Record | str) -> str:
     return item if isinstance(item, str) else item.text
 
 
-class HeldOut[Item: (Record, str)]:
+class HeldOutSample[Item: (Record, str)]:
     """The texts with the lowest hashes: a random sample that is the same on every run.
 
     Copies of a text fall on the same side, so that none is scored after it was learned. The first
@@ -34,7 +34,7 @@ class HeldOut[Item: (Record, str)]:
         self._max_texts, self._max_characters = max_texts, max_characters
         self._heap: list[tuple[int, int, Item]] = []  # minus the hash, position, item
         self._characters = 0
-        self._salt = seed.to_bytes(8, "big")
+        self._salt = f"{seed}:"
 
     @property
     def items(self) -> list[Item]:
@@ -50,8 +50,7 @@ class HeldOut[Item: (Record, str)]:
         firsts: set[int] = set()
         for position, item in enumerate(items):
             text = text_of(item)
-            digest = hashlib.blake2b(text.encode(), digest_size=8, salt=self._salt).digest()
-            key = int.from_bytes(digest, "big")
+            key = copy_key(self._salt + text) % _HASHES
             own = () if isinstance(item, str) else item.labels or ()
             if not position or not labels.issuperset(own):
                 labels.update(own)
@@ -72,3 +71,6 @@ class HeldOut[Item: (Record, str)]:
                 item = heapq.heappop(self._heap)[2]
                 self._characters -= len(text_of(item))
                 yield item
+
+
+HeldOut = HeldOutSample

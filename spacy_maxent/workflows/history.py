@@ -1,6 +1,7 @@
 """What `train` notes about each component in a pipeline's meta.json. It holds no text or path."""
 
 import zlib
+from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -12,8 +13,8 @@ from .held_out import text_of
 _KEY = "spacy_maxent_training"
 
 
-def history_of(nlp: Language, name: str) -> dict[str, Any]:
-    return nlp.meta.get(_KEY, {}).get(name, {})
+def history_of(meta: dict[str, Any], name: str) -> dict[str, Any]:
+    return meta.get(_KEY, {}).get(name, {})
 
 
 def set_history(nlp: Language, name: str, history: dict[str, Any]) -> None:
@@ -36,6 +37,12 @@ class Fingerprint:
 
     def __init__(self) -> None:
         self.texts = self.characters = self._checksum = 0
+
+    @classmethod
+    def of(cls, records: Iterable[Record]) -> Fingerprint:
+        fingerprint = cls()
+        deque(fingerprint.reading(records), maxlen=0)
+        return fingerprint
 
     def reading[Item: (Record, str)](self, items: Iterable[Item]) -> Iterator[Item]:
         for item in items:

@@ -1,7 +1,7 @@
 """Making, loading and extending whole pipelines."""
 
 import json
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,10 +13,11 @@ from confection import ConfigValidationError
 from spacy.language import Language
 
 from ..formats.sources import is_pipeline
-from .saving import recover
+from ..pipeline.component import Component, Setting
+from ..splitting import blank_pipeline
+from .saving import recover, saved_config
 from .tasks import FACTORIES
 
-_TOKENIZER = {"@tokenizers": "spacy_maxent.Tokenizer.v1"}
 _UNTRAINED = "blank:"
 _PIPELINE_FILES = ("config.cfg", "meta.json", "tokenizer", "vocab")
 _unpack = partial(msgpack.unpackb, strict_map_key=False)
@@ -32,46 +33,67 @@ _PARSERS: dict[str, Callable[[bytes], Any]] = {
 _READ_TAGS = ("attribute_ruler", "lemmatizer", "entity_ruler", "span_ruler")
 
 
-def blank_pipeline(lang: str) -> Language:
-    try:
-        spacy.util.get_lang_class(lang)
-    except ImportError:
-        raise ValueError(
-            f"spaCy has no language {lang!r}. Give a code such as en or de, or xx for any language."
-        ) from None
-    return spacy.blank(lang, config={"nlp": {"tokenizer": _TOKENIZER}})
-
-
 def load_pipeline(name: str | Path, settings: dict[str, Any] | None = None) -> Language:
-    """A pipeline from its folder or installed package, or "blank:en" for the bundled splitter.
+    """Load a pipeline.
 
-    `settings` are that splitter's.
+    Args:
+        name: Its folder or installed package, or "blank:en" for the bundled splitter.
+        settings: For "blank:en", any of the splitter's. For a saved pipeline, those that can be
+            changed after training, which go to each component that has them.
     """
+    settings = dict(settings or {})
     if isinstance(name, str) and name.startswith(_UNTRAINED):
         nlp = blank_pipeline(name.removeprefix(_UNTRAINED))
-        add_component(nlp, "sentencizer", FACTORIES["sentencizer"], settings or {})
+        add_component(nlp, "sentencizer", FACTORIES["sentencizer"], settings)
         return nlp
-    if settings:
-        raise ValueError(
-            "`set` is for blank:en. A saved pipeline's settings are in its config.cfg."
-        )
     path = Path(name)
     recover(path.resolve())
-    if is_pipeline(path):
-        return load_folder(path)
     package = find_spec(name) if isinstance(name, str) and name.isidentifier() else None
+    if is_pipeline(path):
+        # Whether a language model is mapped or read must be known before it is loaded.
+        if "mapped" in settings and (overrides := mapping_overrides(path, settings["mapped"])):
+            del settings["mapped"]
+            return _with_settings(load_folder(path, overrides=overrides), settings)
+        return _with_settings(load_folder(path), settings)
     if package and package.origin and Path(package.origin).with_name("meta.json").is_file():
-        return spacy.load(name)
+        return _with_settings(spacy.load(name), settings)
     if path.is_file():
         raise ValueError(f"{name} is a file, not a spaCy pipeline. Name the pipeline first.")
     problem = "it has no config.cfg and meta.json" if path.exists() else "there is no such folder"
     raise ValueError(f"{name} is not a spaCy pipeline: {problem}. Make one with `train`.")
 
 
-def load_folder(path: Path, exclude: Collection[str] = ()) -> Language:
+def mapping_overrides(path: Path, mapped: bool, only: str | None = None) -> dict[str, Any]:
+    """What `spacy.load` needs to map a folder's language models, or `only` the one so named."""
+    return {
+        f"components.{name}.mapped": mapped
+        for name, config in saved_config(path)["components"].items()
+        if config.get("factory") == FACTORIES["lm"] and only in (None, name)
+    }
+
+
+def _with_settings(nlp: Language, settings: dict[str, Any]) -> Language:
+    for key, value in settings.items():
+        owners = [
+            component
+            for name, component in nlp.pipeline
+            if key in nlp.get_pipe_config(name)
+            and isinstance(getattr(type(component), key, None), Setting | property)
+            and isinstance(component, Component)
+        ]
+        if not owners:
+            raise ValueError(f"The pipeline has no setting {key!r} to change after training.")
+        for component in owners:
+            setattr(component, key, value)
+    return nlp
+
+
+def load_folder(
+    path: Path, exclude: Collection[str] = (), overrides: Mapping[str, Any] = frozendict()
+) -> Language:
     """`spacy.load`, with an error that names the folder and, if one is damaged, the file."""
     try:
-        return spacy.load(path, exclude=list(exclude))
+        return spacy.load(path, exclude=list(exclude), config=dict(overrides))
     except (ValueError, EOFError, KeyError) as error:
         reason = next((f"its {name} is damaged." for name in _damaged_files(path)), error)
         raise ValueError(f"The pipeline {path} cannot be loaded: {reason}") from error

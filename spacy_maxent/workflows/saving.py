@@ -1,5 +1,6 @@
 """Saving a pipeline in place of an earlier one, so that a failure leaves one of them whole."""
 
+import contextlib
 import os
 import shutil
 from collections.abc import Collection, Iterable
@@ -90,12 +91,15 @@ def drop_training_strings(nlp: Language) -> Language:
 
 def saved_components(path: Path) -> list[str]:
     """The names of the components of the pipeline in a folder, if it holds one."""
-    if not is_pipeline(path):
-        return []
-    try:
-        return list(load_config(path / "config.cfg", interpolate=False)["nlp"]["pipeline"])
-    except KeyError, ValueError:
-        raise ValueError(f"{path} has no valid spaCy config.cfg. Name a new folder.") from None
+    return list(saved_config(path)["nlp"]["pipeline"]) if is_pipeline(path) else []
+
+
+def saved_config(path: Path) -> dict[str, Any]:
+    with contextlib.suppress(ValueError):
+        config = load_config(path / "config.cfg", interpolate=True)
+        if "pipeline" in config.get("nlp", ()) and "components" in config:
+            return config
+    raise ValueError(f"{path} has no valid spaCy config.cfg. Name a new folder.")
 
 
 def saved_meta(path: Path) -> dict[str, Any]:

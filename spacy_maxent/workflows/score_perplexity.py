@@ -9,8 +9,8 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ..formats import Record
-from ..ngram import scores as lm_scores
-from .scoring import Case, Result, Scorer, View, headline, place
+from ..pipeline import lm_scores
+from .scoring import Scorer, headline, place
 
 _BAND_PERCENTILES = (0, 5, 25, 50, 75, 95, 100)
 _SAMPLES_PER_BAND = 3
@@ -22,22 +22,26 @@ _ZIPF_POINTS = 200
 
 
 class PerplexityScorer(Scorer):
-    needs = "words"
+    task, needs = "lm", "words"
 
     def __init__(self, component: Any) -> None:
         super().__init__(component)
         self._perplexities = array("d")
         self._log10_prob = self._predictions = self._unknown = self._units = 0.0
-        self._reservoir: list[tuple[float, Result, Doc]] = []
+        self._reservoir: list[tuple[float, dict[str, Any], Doc]] = []
         self._random = random.Random(0)
 
-    def view(self, record: Record) -> View | None:
-        return "sentences" if record.tokenized else "text"
+    def has_answer(self, record: Record) -> bool:
+        return True
 
-    def add(self, case: Case) -> None:
-        doc = case.predicted
-        totals = self.component.apply(self.component.read([doc])).totals()
-        perplexity, log10_prob, oov_rate, predictions = totals.rows[:4, 0].tolist()
+    def add(self, records: list[Record]) -> None:
+        seen = [r if r.tokenized else Record(r.text) for r in records]
+        for record, (doc, _) in zip(records, self.on_gold_tokens(seen), strict=True):
+            self._compare(record, doc)
+
+    def _compare(self, source: Record, doc: Doc) -> None:
+        record = doc.user_data[lm_scores.record_key(self.component.prefix)]
+        perplexity, log10_prob, oov_rate, predictions = record[: len(lm_scores.Totals._fields)]
         if not predictions:
             return
         is_by_token = self.component.units.unit == "token"
@@ -47,13 +51,13 @@ class PerplexityScorer(Scorer):
         self._unknown += oov_rate * units
         self._units += units
         self._perplexities.append(perplexity)
-        entry = perplexity, place(case.record), doc
+        entry = perplexity, place(source), doc
         if len(self._reservoir) < _RESERVOIR:
             self._reservoir.append(entry)
         elif (slot := self._random.randrange(len(self._perplexities))) < _RESERVOIR:
             self._reservoir[slot] = entry
 
-    def result(self) -> Result | None:
+    def scores(self) -> dict[str, Any] | None:
         if not self._perplexities:
             return None
         found = np.array(self._perplexities)
@@ -70,7 +74,7 @@ class PerplexityScorer(Scorer):
             "bands": self._bands(found, percentiles),
         }
 
-    def _bands(self, found: np.ndarray, percentiles: list[float]) -> list[Result]:
+    def _bands(self, found: np.ndarray, percentiles: list[float]) -> list[dict[str, Any]]:
         """Each holds the texts above the band before it, up to its own highest perplexity."""
         self._random.shuffle(self._reservoir)
         bands = []
@@ -79,7 +83,7 @@ class PerplexityScorer(Scorer):
             if len(inside := found[(found > low) & (found <= high)]):
                 samples = [entry for entry in self._reservoir if low < entry[0] <= high]
                 samples = sorted(samples[:_SAMPLES_PER_BAND], key=lambda entry: entry[0])
-                band: Result = {
+                band: dict[str, Any] = {
                     "from_percentile": start,
                     "to_percentile": end,
                     "texts": len(inside),
@@ -88,7 +92,7 @@ class PerplexityScorer(Scorer):
                 bands.append(band | {"samples": [self._sample(*entry) for entry in samples]})
         return bands
 
-    def _sample(self, perplexity: float, where: Result, doc: Doc) -> Result:
+    def _sample(self, perplexity: float, where: dict[str, Any], doc: Doc) -> dict[str, Any]:
         name = f"{self.component.prefix}surprisal"
         words = [[token.text_with_ws[:60], token._.get(name)] for token in doc[:_SAMPLE_TOKENS]]
         words += [["…", None]] * (len(doc) > _SAMPLE_TOKENS)
@@ -103,6 +107,6 @@ def zipf_points(frequencies: dict[str, int]) -> list[list[int]]:
     return [[rank, counts[rank - 1]] for rank in sorted(set(map(round, ranks)))]
 
 
-def _histogram(perplexities: np.ndarray) -> Result:
+def _histogram(perplexities: np.ndarray) -> dict[str, Any]:
     counts, edges = np.histogram(np.log10(perplexities), min(_BINS, 5 + len(perplexities) // 5))
     return {"edges": (10**edges).tolist(), "counts": counts.tolist()}

@@ -3,28 +3,28 @@
 from collections import Counter
 from typing import Any
 
+from spacy.tokens import Doc
+
 from ..formats import Record
-from .scoring import (
-    Case,
-    Result,
-    Scorer,
-    Tally,
-    View,
-    Worst,
-    confusions,
-    headline,
-    span_in_context,
-)
+from ..textcat.intervals import share_interval
+from .scoring import Scorer, Tally, Worst, confusions, f1_interval, headline, span_in_context
 from .tasks import has_annotation
 
 
-def _view(record: Record) -> View:
-    """Text that has no spacing of its own is not what a sentencizer reads."""
-    return "sentences" if record.tokenized else "tokens"
+class _TokenScorer(Scorer):
+    def has_answer(self, record: Record) -> bool:
+        return has_annotation(self.task, record)
+
+    def add(self, records: list[Record]) -> None:
+        for record, (doc, reference) in zip(records, self.on_gold_tokens(records), strict=True):
+            self.compare(record, doc, reference)
+
+    def compare(self, record: Record, doc: Doc, reference: Doc) -> None:
+        raise NotImplementedError
 
 
-class TagScorer(Scorer):
-    needs = "tags of the kind that the model sets"
+class TagScorer(_TokenScorer):
+    task, needs = "tagger", "tags of the kind that the model sets"
 
     def __init__(self, component: Any) -> None:
         super().__init__(component)
@@ -32,21 +32,17 @@ class TagScorer(Scorer):
         self._pairs: dict[str, Counter[tuple[str, str]]] = {"pos": Counter(), "tag": Counter()}
         self._mistakes = {"pos": Worst(), "tag": Worst()}
 
-    def view(self, record: Record) -> View | None:
-        return _view(record) if has_annotation("tagger", record) else None
-
-    def add(self, case: Case) -> None:
-        assert case.gold is not None
-        for gold, token in zip(case.gold, case.predicted, strict=True):
+    def compare(self, record: Record, doc: Doc, reference: Doc) -> None:
+        for gold, token in zip(reference, doc, strict=True):
             for column, pair in ("pos", (gold.pos_, token.pos_)), ("tag", (gold.tag_, token.tag_)):
                 if all(pair) and not token.is_space:
                     self._pairs[column][pair] += 1
                     if pair[0] != pair[1]:
-                        where = span_in_context(case.record, case.gold[gold.i : gold.i + 1])
+                        where = span_in_context(record, reference[gold.i : gold.i + 1])
                         mistake = {"gold": pair[0], "predicted": pair[1]} | where
                         self._mistakes[column].add(0, mistake)
 
-    def result(self) -> Result | None:
+    def scores(self) -> dict[str, Any] | None:
         tallies = {column: _tally(pairs) for column, pairs in self._pairs.items() if pairs}
         if not tallies:
             return None
@@ -56,6 +52,7 @@ class TagScorer(Scorer):
         score = accuracies[f"{column}_accuracy"]
         return {
             **headline(f"{column.upper()} accuracy", score, f"always {commonest}", count / tokens),
+            "interval": share_interval(tally.right.total(), tokens),
             **accuracies,
             "tokens": tokens,
             "labels": tally.by_label(),
@@ -72,8 +69,8 @@ def _tally(pairs: Counter[tuple[str, str]]) -> Tally:
     return tally
 
 
-class EntityScorer(Scorer):
-    needs = "entities"
+class EntityScorer(_TokenScorer):
+    task, needs = "ner", "entities"
 
     def __init__(self, component: Any) -> None:
         super().__init__(component)
@@ -81,12 +78,7 @@ class EntityScorer(Scorer):
         self._capitalized: Counter[str] = Counter()  # the true label of each run of capitals
         self._runs = 0
 
-    def view(self, record: Record) -> View | None:
-        return _view(record) if has_annotation("ner", record) else None
-
-    def add(self, case: Case) -> None:
-        record, doc, reference = case
-        assert reference is not None
+    def compare(self, record: Record, doc: Doc, reference: Doc) -> None:
         gold = {(span.start, span.end, span.label_) for span in reference.ents}
         predicted = {
             (span.start, span.end, span.label_)
@@ -104,13 +96,14 @@ class EntityScorer(Scorer):
         self._runs += len(runs)
         self._capitalized.update(label for start, end, label in gold if (start, end) in runs)
 
-    def result(self) -> Result | None:
+    def scores(self) -> dict[str, Any] | None:
         if not (entities := self._tally.gold.total()):
             return None
         scores, commonest = self._tally.overall(), self._tally.gold.most_common(1)[0][0]
         baseline = 2 * self._capitalized[commonest] / (self._runs + entities)
         return {
             **headline("entity F1", scores["f1"], f"capitalised words as {commonest}", baseline),
+            "interval": f1_interval(self._tally),
             **scores,
             "entities": entities,
             "labels": self._tally.by_label(),

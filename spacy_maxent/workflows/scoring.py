@@ -3,48 +3,60 @@
 import heapq
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any, ClassVar, Literal, NamedTuple
+from pathlib import PurePath
+from typing import Any, ClassVar
 
 from spacy.tokens import Doc, Span
 
-from ..formats import Record
-
-Result = dict[str, Any]
-# What the pipeline is given: the text, the file's tokens, or its tokens and sentences.
-View = Literal["text", "tokens", "sentences"]
+from .. import formats
+from ..corpora.long_texts import run_pipeline
+from ..features.boundaries import mark_sentence_starts
+from ..formats import Record, make_docs
+from ..pipeline.upstream import bare_copy
+from ..textcat.intervals import share_interval
 
 MAX_MISTAKES = 30
 _CONTEXT_CHARACTERS = 60
-
-
-class Case(NamedTuple):
-    record: Record
-    predicted: Doc
-    gold: Doc | None  # with the same tokens, in every view but "text"
+_SHOWN_CHARACTERS = 500
 
 
 class Scorer:
-    """Compares one component's answers with the data's, a text at a time."""
+    """Compares one component's answers with the data's, a batch at a time."""
 
+    task: ClassVar[str]
     needs: ClassVar[str]  # completes "the data has no ..."
 
     def __init__(self, component: Any) -> None:
         self.component = component
         self.texts = 0
 
-    def view(self, record: Record) -> View | None:
-        """How to run the pipeline on this record, or None if it has no answer to compare."""
+    def has_answer(self, record: Record) -> bool:
         raise NotImplementedError
 
-    def add(self, case: Case) -> None:
+    def add(self, records: list[Record]) -> None:
+        """Run the component on records that have an answer, and count how it did."""
         raise NotImplementedError
 
-    def result(self) -> Result | None:
+    def scores(self) -> dict[str, Any] | None:
         """None if there was nothing to score. See `headline` for the keys that all share."""
         raise NotImplementedError
 
+    def on_gold_tokens(self, records: list[Record]) -> list[tuple[Doc, Doc]]:
+        """For each record, the pipeline's Doc and the true one, both with the file's own tokens."""
+        nlp = self.component.nlp
+        golds = list(make_docs(nlp, records, gold_tokens=True))
+        docs = list(map(bare_copy, golds))
+        for record, doc in zip(records, docs, strict=True):
+            # Text that has no spacing of its own is not what a sentencizer reads.
+            if record.tokenized:
+                mark_sentence_starts(doc, [start for start, _ in record.sents or ()])
+        with nlp.select_pipes(
+            disable=nlp.pipe_names[nlp.pipe_names.index(self.component.name) + 1 :]
+        ):
+            return list(zip(run_pipeline(nlp, docs), golds, strict=True))
 
-def headline(metric: str, score: float, baseline_name: str, baseline: float) -> Result:
+
+def headline(metric: str, score: float, baseline_name: str, baseline: float) -> dict[str, Any]:
     return {"metric": metric, "score": score, "baseline": baseline, "baseline_name": baseline_name}
 
 
@@ -77,10 +89,10 @@ class Tally:
         self.predicted.update(predicted)
         self.gold.update(gold)
 
-    def overall(self) -> Result:
+    def overall(self) -> dict[str, Any]:
         return precision_recall(self.right.total(), self.predicted.total(), self.gold.total())
 
-    def by_label(self) -> dict[str, Result]:
+    def by_label(self) -> dict[str, dict[str, Any]]:
         return {
             label: precision_recall(self.right[label], self.predicted[label], self.gold[label])
             | {"support": self.gold[label]}
@@ -88,7 +100,7 @@ class Tally:
         }
 
 
-def precision_recall(right: int, predicted: int, gold: int) -> Result:
+def precision_recall(right: int, predicted: int, gold: int) -> dict[str, Any]:
     return {
         "precision": right / max(predicted, 1),
         "recall": right / max(gold, 1),
@@ -96,16 +108,34 @@ def precision_recall(right: int, predicted: int, gold: int) -> Result:
     }
 
 
-def confusions(pairs: Counter[tuple[str, str]]) -> list[Result]:
+def f1_interval(tally: Tally) -> tuple[float, float]:
+    """The 95% interval. F1 is 2s / (1 + s), where s is the share of hits among hits and errors."""
+    right = tally.right.total()
+    low, high = share_interval(right, tally.predicted.total() + tally.gold.total() - right)
+    return 2 * low / (1 + low), 2 * high / (1 + high)
+
+
+def confusions(pairs: Counter[tuple[str, str]]) -> list[dict[str, Any]]:
     """The cells of a confusion matrix that are not zero, largest first."""
     return [{"gold": g, "predicted": p, "count": count} for (g, p), count in pairs.most_common()]
 
 
-def place(record: Record) -> Result:
-    return {"file": record.path, "line": record.line}
+def place(record: Record) -> dict[str, Any]:
+    """Where a text begins, also in words. In a .spacy file, the line is the Doc's number."""
+    name = "/".join(PurePath(record.path).parts[-2:])
+    words = formats.place(name, record.line, record.row) if name else "the held-out part"
+    return {"file": record.path, "line": record.line, "row": record.row, "place": words}
 
 
-def in_context(record: Record, start: int, end: int) -> Result:
+def label_names(labels: str | Iterable[str]) -> str:
+    return labels if isinstance(labels, str) else ", ".join(sorted(labels)) or "(none)"
+
+
+def shortened(text: str) -> str:
+    return text[:_SHOWN_CHARACTERS] + "…" * (len(text) > _SHOWN_CHARACTERS)
+
+
+def in_context(record: Record, start: int, end: int) -> dict[str, Any]:
     """Some characters of a text, and those on each side."""
     text, reach = record.text, _CONTEXT_CHARACTERS
     return place(record) | {
@@ -115,5 +145,5 @@ def in_context(record: Record, start: int, end: int) -> Result:
     }
 
 
-def span_in_context(record: Record, span: Span) -> Result:
+def span_in_context(record: Record, span: Span) -> dict[str, Any]:
     return in_context(record, span.start_char, span.end_char)

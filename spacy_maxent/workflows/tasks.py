@@ -1,14 +1,17 @@
 """The five kinds of component, and how each reads a file."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
 
-from ..formats import Record, list_files
+from ..corpora.outputs import check_outputs
+from ..formats import Account, Record, Source, list_files
 from ..formats.decoding import split_lines
+from ..formats.sources import Paths
 
 # In pipeline order: each may use what those before it set.
 FACTORIES = {
@@ -21,6 +24,16 @@ FACTORIES = {
 _PROBED_LINES = 200
 # Plain text holds no answers for these tasks, so their .txt files are in the task's usual format.
 _ANNOTATED_FORMATS = {"textcat": "tsv", "tagger": "conllu", "ner": "iob"}
+
+
+def as_paths(data: Paths) -> list[str]:
+    return [str(data)] if isinstance(data, str | os.PathLike) else list(map(str, data))
+
+
+def check_side_files(files: Iterable[str | Path | None], inputs: Sequence[str]) -> None:
+    """Refuse, before any work, a file that cannot be written or that would harm the inputs."""
+    sources = [Source(path, "") for path in inputs]
+    check_outputs([str(file) for file in files if file is not None], inputs, sources)
 
 
 def tasks_of(nlp: Language, wanted: Sequence[str] = ()) -> dict[str, str]:
@@ -49,23 +62,25 @@ def has_annotation(task: str, record: Record) -> bool:
     return task == "lm" or record.entities is not None
 
 
-def reading_options(tasks: set[str], path: str | Path, options: dict[str, Any]) -> dict[str, Any]:
+def reading_options(tasks: set[str], data: Paths, options: dict[str, Any]) -> dict[str, Any]:
     """The user's reader options, with the defaults that suit these tasks."""
-    options = {"with_labels": "textcat" in tasks} | options
+    annotations = ["sents"] * bool(tasks - {"textcat"}) + ["entities"] * ("ner" in tasks)
+    options = {"with_labels": "textcat" in tasks, "annotations": tuple(annotations)} | options
     if options.get("format") not in (None, "folders"):
         return options
-    first = list_files(path, **options)[0]
-    if first.format != "text" or first.label is not None:
+    files = list_files(data, Account(), **options)
+    plain = [file for file in files if file.format == "text" and file.label is None]
+    if not plain:
         return options
-    if len(tasks) == 1 and (format := _ANNOTATED_FORMATS.get(min(tasks))):
-        is_folder = format == "tsv" and Path(path).is_dir()
-        return options | {"format": "folders" if is_folder else format}
+    first, is_in_folder = plain[0], plain[0].path not in as_paths(data)
+    if plain == files and len(tasks) == 1 and (format := _ANNOTATED_FORMATS.get(min(tasks))):
+        return options | {"format": "folders" if format == "tsv" and is_in_folder else format}
     if "lm" not in tasks:
         return {"plain_text": "sentences"} | options
     # Wrapped prose has blank lines between its paragraphs. Without any, each line is a text.
     lines = list(islice(split_lines(first.path, options.get("encoding")), _PROBED_LINES))
     has_blank_line = any(not line.strip() for line in "".join(lines).strip().splitlines())
-    is_short_document = Path(path).is_dir() and len(lines) < _PROBED_LINES
+    is_short_document = is_in_folder and len(lines) < _PROBED_LINES
     return {
         "plain_text": "paragraphs" if has_blank_line or is_short_document else "lines"
     } | options

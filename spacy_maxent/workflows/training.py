@@ -1,99 +1,189 @@
-"""From a user's files to a saved pipeline."""
+"""From a user's files to a saved pipeline: read once, then fit, then score, then save."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from spacy.language import Language
-
 from ..corpora import Cluster
-from ..formats import PLAIN_FORMATS, read_records
+from ..formats import PLAIN_FORMATS, Account, Record, open_account, read_records
 from ..formats.columns import TRAINED_COLUMNS, as_list
 from ..formats.records import STANDARD_INPUT
-from ..formats.sources import format_by_suffix
+from ..formats.sources import Paths, format_by_suffix
 from ..settings import check_choice
 from .evaluating import warn_if_learned
-from .fitting import Fitting, check_annotations, fit_on_annotations, fit_on_text, import_arpa
+from .fitting import TrainingRun, check_annotations, fit_on_annotations, read_annotations
+from .fitting_lm import fit_on_text, import_arpa
 from .history import Fingerprint, set_history
-from .pipelines import add_component, blank_pipeline, load_pipeline
+from .pipelines import add_component
 from .saving import check_destination, needed_strings, save_pipeline
-from .scoring import Result
-from .tasks import FACTORIES, reading_options
+from .score_categories import declining_rules
+from .starting import earlier_choices, starting_pipeline
+from .suspects import suspects_writer, write_suspects
+from .tasks import FACTORIES, as_paths, check_side_files, reading_options
 
-_HEADLINE = ("texts", "metric", "score", "baseline", "baseline_name")
+_HEADLINE = ("texts", "metric", "score", "interval", "baseline", "baseline_name")
+_COLUMN_OPTIONS = ("text_column", "label_column", "label_separator", "feature_column")
 
 
 def train(
     task: str,
-    data: str | Path,
+    data: Paths,
     output: str | Path,
     *,
     dev: str | Path | None = None,
-    held_out: float = 0.2,
+    held_out: float | None = None,
+    folds: int | None = None,
+    suspects: str | Path | None = None,
+    feature_column: str | Sequence[str] | None = None,
+    or_bundled: bool = False,
     settings: dict[str, Any] | None = None,
     lang: str | None = None,
     add_to: str | Path | None = None,
     name: str | None = None,
     overwrite: bool = False,
     cluster: Cluster | None = None,
+    bad_rows: str | Path | None = None,
     **options: Any,
-) -> Result:
-    """Train one component, score it on `dev` or on a held-out share, and save the pipeline.
+) -> dict[str, Any]:
+    """Train one component, score it on text that it has not seen, and save the pipeline.
 
-    The pipeline is a new one for `lang`, or `add_to` with the component added.
+    Args:
+        task: "sentencizer", "textcat", "lm", "tagger" or "ner".
+        data: A file or folder, several of them, or "-" for standard input. For "lm", also ARPA.
+        output: The pipeline's folder. A component that is replaced there passes on its settings
+            and columns, unless they are given anew.
+        dev: Data to score on.
+        held_out: The share of `data` to score on. With none of `dev`, `held_out` and `folds`, a
+            small set of categories is cross-validated, and any other has a fifth held out.
+        folds: For "textcat": score every text by cross-validation in this many folds.
+        suspects: For "textcat": a file for the likeliest wrong labels.
+        feature_column: For "textcat": other columns to learn from.
+        or_bundled: For "sentencizer": save the bundled model unless the new one is clearly better.
+        settings: The component's config.
+        lang: The language of a new pipeline.
+        add_to: A pipeline to add the component to.
+        name: The component's name in the pipeline; by default its factory's.
+        overwrite: Keep nothing of the pipeline in `output`.
+        cluster: For "lm": the workers that read and count.
+        bad_rows: A file for the rows that cannot be read. Without it, the first is an error.
+        options: The reader options of `spacy_maxent.formats`.
+
+    Returns:
+        What was read, the scores and what was saved, as `train --json` prints them.
     """
     check_choice("task", task, FACTORIES)
+    paths, name, settings = as_paths(data), name or FACTORIES[task], settings or {}
+    _check_scoring(paths, dev, held_out, folds, suspects, or_bundled)
     if task != "lm" and cluster not in (None, Cluster()):
         raise ValueError("`jobs` and `scheduler` are for language models. Leave them out.")
-    if str(data) == str(dev) == STANDARD_INPUT:
-        raise ValueError("Standard input can be read only once. Give the dev set as a file.")
-    is_arpa = task == "lm" and _is_arpa(data, options)
-    name, settings = name or FACTORIES[task], settings or {}
-    nlp = _starting_pipeline(task, lang, add_to)
+    if task != "textcat" and (folds is not None or suspects or feature_column):
+        raise ValueError("`folds`, `suspects` and `feature_column` are for textcat.")
+    if task != "sentencizer" and or_bundled:
+        raise ValueError("`or_bundled` is for the sentencizer, which alone has a bundled model.")
+    check_side_files([suspects, bad_rows], paths + as_paths(dev or []))
+    writer = suspects_writer(suspects) if suspects else None
+    is_arpa = task == "lm" and _is_arpa(paths, options)
+
+    earlier = None if overwrite else Path(output)
+    check_destination(output, None if overwrite or add_to else [name])
+    nlp = starting_pipeline(task, name, lang, add_to, earlier)
+    options["feature_column"] = feature_column
+    columns = {key: value for key in _COLUMN_OPTIONS if (value := options.pop(key, None))}
+    kept = earlier_choices(nlp, task, name, earlier, settings, columns)
+    settings = kept.settings | settings
     replaced: Any = dict(nlp.components).get(name)
     component = add_component(nlp, task, name, settings)
     if replaced is not None and settings.get("adapt"):
         component.from_bytes(replaced.to_bytes())
-    kept = [name] if add_to is None else nlp.component_names
-    check_destination(output, None if overwrite else kept)
-
+    check_destination(output, None if overwrite else nlp.component_names)
     strings = needed_strings(nlp)
-    dev_records, dev_read = None, Fingerprint()
-    if dev is not None:  # read first, so that a fault in it shows before the long work
-        dev_options = reading_options({task}, dev, _dev_options(data, dev, options))
-        dev_records = list(dev_read.reading(read_records(dev, **dev_options)))
-        check_annotations(task, dev_records, dev)
-    fitting = Fitting(nlp, task, name, dev_records, held_out if dev is None else 0)
-    if is_arpa:
-        import_arpa(fitting, data)
-    elif task == "lm":
-        fit_on_text(fitting, data, reading_options({task}, data, options), cluster)
-    else:
-        fit_on_annotations(fitting, data, reading_options({task}, data, options), settings)
 
-    scores, read = fitting.scores, fitting.fingerprint
-    history = {"texts": read.texts, "fingerprint": read.value}
+    # Unlike `text_column`, `trained_columns` asks nothing of a file that has no columns.
+    options |= {"trained_columns": as_list(kept.columns.get("text_column", ()))} | columns
+    options |= {key: value for key, value in kept.columns.items() if key != "text_column"}
+    features = as_list(options.pop("feature_column", ()))
+    run = TrainingRun(nlp, task, name, held_out, folds, bool(suspects), features, or_bundled)
+    with open_account(bad_rows) as account:
+        if dev is not None:  # read first, so that a fault in it shows before the long work
+            run.dev_account = account.another(shared=True)
+            run.dev = _read_dev(task, paths[0], dev, run.dev_account, options)
+        if is_arpa:
+            import_arpa(run, paths[0])
+        elif task == "lm":
+            options = reading_options({task}, paths, options)
+            fit_on_text(run, paths, account, options, cluster, Path(output))
+        else:
+            options = reading_options({task}, paths, options)
+            fit_on_annotations(run, read_annotations(run, paths, account, options, settings))
+
+    scores, read = run.scores, account.summary()
+    history = {
+        "texts": run.fingerprint.texts,
+        "fingerprint": run.fingerprint.value,
+        "columns": kept.columns | columns,
+        "inferred": run.inferred_settings,
+    }
     if scores and math.isfinite(scores["score"]):  # meta.json cannot hold an infinite perplexity
-        history["held_out"] = {key: scores[key] for key in _HEADLINE}
+        headline = {key: scores[key] for key in _HEADLINE if key in scores}
+        history["held_out"] = headline | {"folds": run.folds}
     set_history(nlp, name, history)
-    if dev is not None:
-        warn_if_learned(nlp, name, dev_read)
+    if run.dev is not None:
+        warn_if_learned(nlp, name, Fingerprint.of(run.dev))
     if task == "textcat":
-        nlp.meta[TRAINED_COLUMNS] = as_list(options.get("text_column") or ())
+        nlp.meta[TRAINED_COLUMNS] = _text_columns(read, history["columns"])
     save_pipeline(nlp, output, strings)
+    if writer:
+        write_suspects(run.suspects, writer, str(suspects))
     return {
         "output": str(output),
         "pipeline": nlp.pipe_names,
         "component": name,
-        "texts": None if is_arpa else read.texts,
-        "data": str(data if dev is None else dev),
-        "scored_on": scores and ("held_out" if dev is None else "dev"),
-        "saved_model_saw_held_out": fitting.was_refitted,
+        "texts": None if is_arpa else run.fingerprint.texts,
+        "reading": None if is_arpa else read,
+        "dev_reading": run.dev_account and run.dev_account.summary(),
+        "kept": kept.settings | kept.columns,
+        "data": ", ".join(paths) if dev is None else str(dev),
+        "scored_on": scores
+        and ("dev" if dev is not None else "folds" if run.folds else "held_out"),
+        "folds": run.folds,
+        "not_scored_because": None if scores else run.not_scored_because,
+        "saved_model_saw_held_out": run.was_refitted,
+        "saved_bundled_model": run.kept_bundled,
+        **(declining_rules(run.component) if task == "textcat" else {}),
+        "cleaning_limits": run.cleaning_limits,
+        "suspects_file": suspects and str(suspects),
+        "suspect_count": len(run.suspects),
         "components": {name: scores} if scores else {},
     }
 
 
-def _dev_options(data: str | Path, dev: str | Path, options: dict[str, Any]) -> dict[str, Any]:
+def _check_scoring(
+    paths: list[str],
+    dev: str | Path | None,
+    held_out: float | None,
+    folds: int | None,
+    suspects: str | Path | None,
+    or_bundled: bool,
+) -> None:
+    if str(dev) == STANDARD_INPUT and STANDARD_INPUT in paths:
+        raise ValueError("Standard input can be read only once. Give the dev set as a file.")
+    if held_out is not None and dev is None and (folds is not None or suspects):
+        raise ValueError("Cross-validation scores every text, so leave `held_out` out.")
+    if or_bundled and dev is None and held_out == 0:
+        raise ValueError("`or_bundled` needs texts to compare on. Give `dev`, or hold some out.")
+
+
+def _read_dev(
+    task: str, data: str, dev: str | Path, account: Account, options: dict[str, Any]
+) -> list[Record]:
+    options = reading_options({task}, dev, _dev_options(data, dev, options))
+    records = list(read_records(dev, account, **options))
+    check_annotations(task, records, str(dev))
+    return records
+
+
+def _dev_options(data: str, dev: str | Path, options: dict[str, Any]) -> dict[str, Any]:
     """The reader options, less those that a dev file of another kind would be misread by."""
     kind = format_by_suffix(dev)
     if kind in (None, format_by_suffix(data)):
@@ -104,22 +194,20 @@ def _dev_options(data: str | Path, dev: str | Path, options: dict[str, Any]) -> 
     return options if is_text else options | {"format": None}
 
 
-def _is_arpa(data: str | Path, options: dict[str, Any]) -> bool:
+def _is_arpa(paths: list[str], options: dict[str, Any]) -> bool:
     """Takes the format out of `options`, since the dev set is in another."""
-    if options.get("format") == "arpa":
+    is_named = options.get("format") == "arpa"
+    if is_named:
         del options["format"]
-        return True
-    return ".arpa" in Path(str(data).lower()).suffixes[-2:]
+    is_arpa = is_named or any(".arpa" in Path(path.lower()).suffixes[-2:] for path in paths)
+    if is_arpa and len(paths) > 1:
+        raise ValueError("An ARPA file is imported on its own. Leave `input` out.")
+    return is_arpa
 
 
-def _starting_pipeline(task: str, lang: str | None, add_to: str | Path | None) -> Language:
-    if add_to is not None:
-        nlp = load_pipeline(add_to)
-        if lang not in (None, nlp.lang):
-            raise ValueError(f"{add_to} is a pipeline for {nlp.lang!r}, so leave `lang` out.")
-        return nlp
-    nlp = blank_pipeline(lang or "en")
-    if task in ("lm", "tagger", "ner"):  # these read a sentence at a time
-        nlp.add_pipe(FACTORIES["sentencizer"])
-        set_history(nlp, FACTORIES["sentencizer"], {"bundled": True})
-    return nlp
+def _text_columns(read: dict[str, Any], chosen: dict[str, Any]) -> list[str]:
+    """The columns that later files must have. One called "text" tells nothing about them."""
+    if "text_column" in chosen:
+        return as_list(chosen["text_column"])
+    found = {tuple(file.get("text_columns") or ()) for file in read["files"]}
+    return list(found.pop()) if len(found) == 1 and found != {("text",)} else []

@@ -29,7 +29,7 @@ def test_from_a_table_to_its_mistakes(tmp_path, capsys):
         main(["evaluate", "model", "dev.jsonl", "--report", "a.html", "--metrics", "a.json"]) == 0
     )
     shown = capsys.readouterr().out
-    assert "model handles" in shown and "dev.jsonl:" in shown and "instead of" in shown
+    assert "model handles" in shown and "dev.jsonl, line " in shown and "instead of" in shown
     assert "<svg" in (tmp_path / "a.html").read_text("utf-8")
     assert main(["evaluate", "model", "dev.jsonl", "--json"]) == 0
     assert json.loads(capsys.readouterr().out) == json.loads((tmp_path / "a.json").read_text())
@@ -42,12 +42,19 @@ def test_from_a_table_to_its_mistakes(tmp_path, capsys):
     [
         ("train textcat missing.csv m", "missing.csv: there is no such file"),
         ("train textcat TICKETS m --label-column Team", "--label-column names 'Team'"),
-        ("train textcat TICKETS m --label-column Message --text-column Subject", "--label-column"),
-        ("train textcat TICKETS m --lang klingon", "no language 'klingon'"),
+        ("train textcat TICKETS m --lang klingon", "'klingon' is no language"),
         ("train textcat TICKETS m --held-out 20", "Set --held-out to a number"),
         ("train textcat TICKETS m --jobs 2", "--jobs and --scheduler are for language models"),
         ("train textcat TICKETS m --report no/page.html", "there is no folder"),
         ("train textcat TICKETS m --metrics TICKETS", "ends in .json"),
+        ("train textcat TICKETS m --suspects TICKETS", "part of the input"),
+        ("train textcat TICKETS m --suspects a.xlsx", "--suspects with .csv"),
+        ("train textcat TICKETS m --suspects a.csv --held-out 0", "leave --held-out out"),
+        ("train textcat TICKETS m --folds 1", "--folds"),
+        ("train textcat TICKETS m --feature-column Size", "'Size'"),
+        ("train textcat TICKETS m --memory 1GB", "--memory is for lm"),
+        ("train lm DEV m --folds 3", "are for textcat"),
+        ("train lm DEV m --memory lots", "--memory"),
         ("train sentencizer TICKETS m", "has no sentences"),
         ("train sentencizer DEV m --dev TICKETS", "tickets.csv has no sentences"),
         ("train ner DEV m", "has no entities"),
@@ -89,7 +96,6 @@ def test_text_cannot_drive_the_terminal_and_json_stays_valid(tmp_path, capsys):
 
 def test_progress_goes_to_standard_error_unless_quiet(capsys, monkeypatch):
     monkeypatch.setattr("spacy_maxent.progress._AFTER_SECONDS", 0)
-    monkeypatch.setattr("spacy_maxent.loglinear.trainers.base._PROGRESS_AFTER_SECONDS", -1)
     command = ["train", "sentencizer", DEV, "m", "--held-out", "0", "--json"]
     assert main(command) == 0
     out, error = capsys.readouterr()
@@ -115,7 +121,13 @@ def test_help_imports_nothing_heavy():
 
 def test_the_options_match_the_library():
     fields = {field.name for field in dataclasses.fields(Options)}
-    assert fields - set(_READER_OPTIONS) == {"plain_text", "with_labels", "trained_columns"}
+    assert fields - set(_READER_OPTIONS) == {
+        "plain_text",
+        "with_labels",
+        "annotations",
+        "trained_columns",
+        "trained_label_columns",
+    }
     assert all(name in _READER_OPTIONS["format"][1]["help"] for name in FORMATS)
     assert set(TASKS) == set(FACTORIES)
 
@@ -130,7 +142,11 @@ def test_a_model_reads_the_columns_that_it_was_trained_on(capsys):
             assert main([*command, *options]) == 0
             shown.append(capsys.readouterr().out)
         assert shown[0] == shown[1] != shown[2]
-    assert main(["annotate", "m", DEV, "-"]) == 0  # which has neither column
+    capsys.readouterr()
+    assert main(["evaluate", "m", DEV]) == 1  # which has neither column
+    assert "'Subject'" in capsys.readouterr().err
+    assert main(["inspect", "m"]) == 0
+    assert "Text columns: Subject, Message" in capsys.readouterr().out
 
 
 def test_standard_output_holds_only_rows(capsys):
@@ -149,3 +165,21 @@ def test_metrics_never_replace_a_pipelines_meta(capsys):
 def test_the_bundled_splitter_can_be_scored(capsys):
     assert main(["evaluate", "blank:en", DEV, "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["components"]["maxent_sentencizer"]["score"] > 0.9
+
+
+def test_train_says_what_it_read_and_why_it_scored_nothing(tmp_path, capsys):
+    faq = [f"Question {n}?,answer {n}" for n in range(30)]
+    (tmp_path / "faq.csv").write_text("\n".join(["text,label", *faq]))
+    assert (
+        main(["train", "textcat", "faq.csv", "m", "--label-column", "label", "--held-out=0"]) == 0
+    )
+    out, error = capsys.readouterr()
+    assert "faq.csv" in out and "'text'" in out and "the share to hold out is 0" in out
+    assert error.startswith("Warning: ") and "label of its own" in error
+
+
+def test_few_texts_bring_a_caution_and_a_precision_that_cannot_be_shown_is_said(capsys):
+    assert main(["train", "textcat", TICKETS, "m", "--set", "target_precision=0.99"]) == 0
+    shown = capsys.readouterr().out
+    assert "Too few texts were scored (100)" in shown and "cannot show a precision of 99%" in shown
+    assert "100 declined" in shown

@@ -92,3 +92,28 @@ def test_ticks_are_round():
     assert Axis("", 0, 1).ticks() == pytest.approx([0, 0.2, 0.4, 0.6, 0.8, 1])
     assert Axis("", 0, 2, min_step=1).ticks() == [0, 1, 2]
     assert Axis("", 7, 60_000, is_log=True).ticks() == [10, 100, 1000, 10_000]
+
+
+def test_cross_validation_shows_suspects_and_overlaps(tmp_path):
+    table = [{"text": row["text"], "label": row["label"] + MARKUP} for row in rows()]
+    table[0] = {"text": MARKUP + table[0]["text"], "label": table[1]["label"]}
+    (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, table)))
+    text = Page(render_report(train("textcat", tmp_path / "a.jsonl", tmp_path / "model"))).text
+    assert "Labels that overlap" in text and "95% interval" in text
+    assert table[0]["text"] in text.partition("Labels that may be wrong")[2]
+
+
+def test_filtering_shows_each_reason_with_its_samples():
+    filtering = {
+        "rows": 1000,
+        "kept": 750,
+        "rejected": 250,
+        "reasons": {"min_fluency": 200, "perplexity above 300": 50},
+        "samples": {"min_fluency": [{"place": "a.jsonl, line 3", "text": MARKUP}]},
+        "limits": {"min_fluency": 0.05},
+        "dropped_lines": {"menu": 12},
+        "buckets": {"tail": {"rows": 234, "max_perplexity": None}},
+    }
+    text = Page(render_report({"components": {}, "data": "crawl", "filtering": filtering})).text
+    for shown in "min_fluency0.0520020.0%", f"a.jsonl, line 3{MARKUP}", "menu12", "tail234":
+        assert shown in text

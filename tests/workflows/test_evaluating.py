@@ -2,7 +2,9 @@ import csv
 import json
 
 import pytest
-from components import fitted, unfitted
+import spacy
+from components import fitted, rows, unfitted
+from scipy.stats import binomtest
 from shared_data import ROOT
 
 from spacy_maxent.workflows import evaluate, load_pipeline, train
@@ -51,16 +53,48 @@ def test_categories_agree_with_scikit_learn(tickets):
     assert sum(weight for _, weight in worst["weights"]) > 0
 
 
-def test_texts_that_the_model_declines_are_not_handled(tickets):
-    model, _, data = tickets
-    nlp = load_pipeline(model)
-    free = evaluate(nlp, data)["components"]["maxent_textcat"]["coverage"]
-    nlp.get_pipe("maxent_textcat").min_confidence = 0.6
+def test_declined_texts_are_counted_apart_at_their_true_confidences(tickets):
+    model, rows, data = tickets
+    free = evaluate(load_pipeline(model), data)["components"]["maxent_textcat"]
+    nlp = load_pipeline(model, {"min_confidence": 0.6})
     scores = evaluate(nlp, data)["components"]["maxent_textcat"]
-    expected = next(row for row in free if row["confidence"] == 0.6)
-    assert scores["coverage"][0] == expected | {"confidence": 0}
-    assert scores["unanswered"] == pytest.approx(1 - expected["coverage"])
-    assert scores["unanswered"] > 0
+    row = next(row for row in free["coverage"] if row["confidence"] == 0.6)
+    routed, declined = row["texts"] - row["mistakes"], len(rows) - row["texts"]
+    assert list(scores["routed"].values()) == [routed, row["mistakes"], declined, 0]
+    assert (scores["mistake_count"], scores["declined_count"]) == (row["mistakes"], declined)
+    assert scores["min_confidence"] == 0.6 and scores["accuracy"] == free["accuracy"]
+    assert scores["coverage"] == free["coverage"] and declined > 0
+    for entry in scores["declined"]:
+        assert entry["confidence"] == max(nlp(entry["text"]).cats.values())
+    with pytest.raises(ValueError, match="no setting 'l2' to change"):
+        load_pipeline(model, {"l2": 1})
+
+
+def test_declining_a_text_of_the_other_label_is_right(tickets):
+    model, rows, data = tickets
+    nlp = load_pipeline(model, {"min_confidence": 0.6, "other_label": "billing"})
+    scores = evaluate(nlp, data)["components"]["maxent_textcat"]
+    docs = [(nlp(row["text"]), row["label"]) for row in rows]
+    rightly = sum(label == "billing" and not doc._.maxent_labels for doc, label in docs)
+    likeliest = sum(label == max(doc.cats, key=doc.cats.get) != "billing" for doc, label in docs)
+    assert scores["routed"]["declined_rightly"] == rightly > 0
+    assert scores["accuracy"] == pytest.approx((rightly + likeliest) / len(rows))
+
+
+def test_the_interval_is_the_exact_binomial_one(tickets):
+    scores = evaluate(load_pipeline(tickets[0]), tickets[2])["components"]["maxent_textcat"]
+    exact = binomtest(round(60 * scores["accuracy"]), 60).proportion_ci()
+    assert scores["interval"] == pytest.approx(exact)
+
+
+def test_a_label_column_is_remembered_and_rows_without_one_are_counted(tickets, tmp_path):
+    rows = [{"text": row["text"], "desk": row["label"], "type": "mail"} for row in tickets[1]]
+    model = tmp_path / "model"
+    train("textcat", jsonl(tmp_path / "a.jsonl", rows), model, label_column="desk", held_out=0)
+    rows[0]["desk"] = None
+    result = evaluate(load_pipeline(model), jsonl(tmp_path / "b.jsonl", rows[:10]))
+    assert result["components"]["maxent_textcat"]["texts"] == 9
+    assert result["reading"]["skipped_rows"] == {"with no answer to score": 1}
 
 
 def test_boundaries_are_counted_by_character(tmp_path):
@@ -72,6 +106,17 @@ def test_boundaries_are_counted_by_character(tmp_path):
     assert (scores["precision"], scores["recall"]) == (2 / 3, 2 / 3)
     found = {(mistake["kind"], mistake["after"][:3]) for mistake in scores["mistakes"]}
     assert found == {("extra", "The"), ("missed", "you")}
+
+
+def test_the_baseline_is_spacys_sentencizer(tmp_path):
+    odd = ['... "Well." Then?! (So.) \n\n Done', "No stop", " . a . , b"]
+    texts = [row["text"] for row in rows("dev")] + odd
+    nlp = spacy.blank("en")
+    nlp.add_pipe("sentencizer")
+    sents = [[s.text.strip() for s in nlp(text).sents if s.text.strip()] for text in texts]
+    table = [{"text": text, "sents": own} for text, own in zip(texts, sents, strict=True)]
+    scores = evaluate(unfitted("maxent_sentencizer"), jsonl(tmp_path / "data.jsonl", table))
+    assert scores["components"]["maxent_sentencizer"]["baseline"] == 1
 
 
 def test_bands_cover_every_text_and_hold_their_samples():

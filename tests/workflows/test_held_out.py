@@ -3,11 +3,11 @@ import random
 import pytest
 
 from spacy_maxent.formats import Record
-from spacy_maxent.workflows.held_out import HeldOut
+from spacy_maxent.workflows.held_out import HeldOutSample
 
 
 def split(items, *limits):
-    held_out = HeldOut(*limits)
+    held_out = HeldOutSample(*limits)
     return list(held_out.rest(items)), held_out.items
 
 
