@@ -13,11 +13,18 @@ from confection import ConfigValidationError
 from spacy.language import Language
 
 from ..formats.sources import is_pipeline
-from ..pipeline.component import Component, Setting
 from ..splitting import blank_pipeline
 from .saving import recover, saved_config
 from .tasks import FACTORIES
 
+# Each says when a categorizer declines a text, so giving one puts the other back to its default.
+RIVAL_SETTINGS = frozendict(min_confidence=0.0, target_precision=None)
+# The settings that change a trained component's answers, or how it is loaded.
+_SETTINGS_OF_USE = frozendict(
+    maxent_sentencizer=("threshold", "newlines", "abbreviations", "max_tokens", "split_tokens"),
+    maxent_textcat=(*RIVAL_SETTINGS, "other_label"),
+    ngram_lm=("mapped",),
+)
 _UNTRAINED = "blank:"
 _PIPELINE_FILES = ("config.cfg", "meta.json", "tokenizer", "vocab")
 _unpack = partial(msgpack.unpackb, strict_map_key=False)
@@ -41,7 +48,7 @@ def load_pipeline(name: str | Path, settings: dict[str, Any] | None = None) -> L
         settings: For "blank:en", any of the splitter's. For a saved pipeline, those that can be
             changed after training, which go to each component that has them.
     """
-    settings = dict(settings or {})
+    settings = settings or {}
     if isinstance(name, str) and name.startswith(_UNTRAINED):
         nlp = blank_pipeline(name.removeprefix(_UNTRAINED))
         add_component(nlp, "sentencizer", FACTORIES["sentencizer"], settings)
@@ -50,42 +57,33 @@ def load_pipeline(name: str | Path, settings: dict[str, Any] | None = None) -> L
     recover(path.resolve())
     package = find_spec(name) if isinstance(name, str) and name.isidentifier() else None
     if is_pipeline(path):
-        # Whether a language model is mapped or read must be known before it is loaded.
-        if "mapped" in settings and (overrides := mapping_overrides(path, settings["mapped"])):
-            del settings["mapped"]
-            return _with_settings(load_folder(path, overrides=overrides), settings)
-        return _with_settings(load_folder(path), settings)
+        return load_folder(path, overrides=_overrides(path, settings))
     if package and package.origin and Path(package.origin).with_name("meta.json").is_file():
-        return _with_settings(spacy.load(name), settings)
+        folder = max(Path(package.origin).parent.glob("*/config.cfg")).parent
+        return spacy.load(name, config=_overrides(folder, settings))
     if path.is_file():
         raise ValueError(f"{name} is a file, not a spaCy pipeline. Name the pipeline first.")
     problem = "it has no config.cfg and meta.json" if path.exists() else "there is no such folder"
     raise ValueError(f"{name} is not a spaCy pipeline: {problem}. Make one with `train`.")
 
 
-def mapping_overrides(path: Path, mapped: bool, only: str | None = None) -> dict[str, Any]:
-    """What `spacy.load` needs to map a folder's language models, or `only` the one so named."""
-    return {
-        f"components.{name}.mapped": mapped
-        for name, config in saved_config(path)["components"].items()
-        if config.get("factory") == FACTORIES["lm"] and only in (None, name)
-    }
-
-
-def _with_settings(nlp: Language, settings: dict[str, Any]) -> Language:
+def _overrides(folder: Path, settings: dict[str, Any]) -> dict[str, Any]:
+    """What `spacy.load` needs to give each setting to those of our components that have it."""
+    if settings.keys() & RIVAL_SETTINGS:
+        settings = settings | {
+            key: value for key, value in RIVAL_SETTINGS.items() if key not in settings
+        }
+    overrides = {}
     for key, value in settings.items():
-        owners = [
-            component
-            for name, component in nlp.pipeline
-            if key in nlp.get_pipe_config(name)
-            and isinstance(getattr(type(component), key, None), Setting | property)
-            and isinstance(component, Component)
-        ]
-        if not owners:
+        found = {
+            f"components.{name}.{key}": value
+            for name, config in saved_config(folder)["components"].items()
+            if key in _SETTINGS_OF_USE.get(config.get("factory"), ())
+        }
+        if not found:
             raise ValueError(f"The pipeline has no setting {key!r} to change after training.")
-        for component in owners:
-            setattr(component, key, value)
-    return nlp
+        overrides |= found
+    return overrides
 
 
 def load_folder(

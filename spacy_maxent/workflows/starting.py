@@ -8,12 +8,9 @@ from spacy.language import Language
 from ..formats.columns import TRAINED_COLUMNS
 from ..splitting import blank_pipeline
 from .history import history_of, set_history
-from .pipelines import load_folder, load_pipeline, mapping_overrides
+from .pipelines import RIVAL_SETTINGS, load_folder, load_pipeline
 from .saving import saved_components, saved_config, saved_meta
 from .tasks import FACTORIES
-
-# Each says when a categorizer declines a text, so a new one takes the place of the other.
-_RIVAL_SETTINGS = {"min_confidence", "target_precision"}
 
 
 class EarlierChoices(NamedTuple):
@@ -60,16 +57,15 @@ def earlier_choices(
 ) -> EarlierChoices:
     """Those of the component of this name in the folder `earlier`, or else where `nlp` is from."""
     folders = [folder for folder in (earlier, nlp.path) if earlier and folder]
-    folder = next((folder for folder in folders if name in saved_components(folder)), None)
-    saved = saved_config(folder)["components"][name] if folder else {}
-    if folder is None or saved.get("factory") != FACTORIES[task]:
+    folder = next((folder for folder in folders if _saved_settings(folder, task, name)), None)
+    if folder is None:
         return EarlierChoices({}, {})
-    meta = saved_meta(folder)
+    saved, meta = _saved_settings(folder, task, name), saved_meta(folder)
     history = history_of(meta, name)
     defaults = nlp.get_factory_meta(FACTORIES[task]).default_config or {}
     replaced = {*settings, *history.get("inferred", ())}
-    if replaced & _RIVAL_SETTINGS:
-        replaced |= _RIVAL_SETTINGS
+    if replaced & RIVAL_SETTINGS.keys():
+        replaced.update(RIVAL_SETTINGS)
     # A history from before the columns were noted there has only the text's, in the meta.
     older = {"text_column": meta.get(TRAINED_COLUMNS)} if task == "textcat" else {}
     return EarlierChoices(
@@ -88,7 +84,12 @@ def earlier_choices(
 
 def _load_base(add_to: str | Path, task: str, name: str) -> Language:
     """A language model that is about to be replaced is mapped, as it may not fit in memory."""
-    folder = Path(add_to)
-    if True or task != "lm" or name not in saved_components(folder):
-        return load_pipeline(add_to)
-    return load_folder(folder, overrides=mapping_overrides(folder, True, only=name))
+    if task == "lm" and _saved_settings(Path(add_to), task, name):
+        return load_folder(Path(add_to), overrides={f"components.{name}.mapped": True})
+    return load_pipeline(add_to)
+
+
+def _saved_settings(folder: Path, task: str, name: str) -> dict[str, Any]:
+    """The config of a folder's component of this name; empty unless it has one for this task."""
+    saved = saved_config(folder)["components"][name] if name in saved_components(folder) else {}
+    return saved if saved.get("factory") == FACTORIES[task] else {}
