@@ -9,7 +9,8 @@ from spacy.language import Language
 from spacy.training.batchers import minibatch_by_words
 
 from .. import progress
-from ..formats import Account, Record, open_account, read_records
+from ..corpora.bad_rows import open_account
+from ..formats import Account, Record, read_records
 from ..formats.columns import TRAINED_COLUMNS, as_list
 from ..formats.sources import Paths
 from .history import Fingerprint, bundled_components, history_of, training_report

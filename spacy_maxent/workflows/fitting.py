@@ -99,6 +99,7 @@ def read_annotations(
     """All the records. A categorizer becomes multi-label if they say so and `settings` do not."""
     multilabel, is_named = bool(settings.get("multilabel")), "label_column" in options
     records, _ = read_whole(read_records(paths, account, **options), account, multilabel, is_named)
+    account.finish()
     run.fingerprint = Fingerprint.of(records)
     check_annotations(run.task, records, ", ".join(paths))
     if empty := [record for record in records if not record.text.strip()]:

@@ -9,6 +9,7 @@ import numpy as np
 from .. import progress
 from ..corpora import Cluster, fit_language_model
 from ..formats import Account, Record, list_files, read_lines, read_records
+from ..pipeline.cleaning import fit_limits
 from .fitting import MAX_HELD_OUT_TEXTS, TrainingRun
 from .held_out import HeldOutSample
 from .tasks import FACTORIES
@@ -51,19 +52,22 @@ def fit_on_text(
                 else:
                     piped.clear()
             yield item
+        account.finish()
         if not run.fingerprint.characters:
             raise ValueError(f"{', '.join(paths)} has no texts.")
 
+    # The system's temporary folder may be in memory, so spill to the model's own disk.
+    disk = next(parent for parent in output.resolve().parents if parent.exists())
     sample = HeldOutSample[Any](run.held_out_share, MAX_HELD_OUT_TEXTS, _MAX_HELD_OUT_CHARACTERS)
-    fit_language_model(lm, sample.rest(first_pass()), cluster)
+    fit_language_model(lm, sample.rest(first_pass()), cluster, spill_folder=disk)
     unseen = list(map(_as_record, sample.items))
     _score(run, unseen)
     if unseen and run.fingerprint.characters <= _MAX_REFIT_CHARACTERS:
         # The saved model has learned the held-out text, so it keeps the first one's figures.
         percentiles, lm.model = lm.model.percentiles, None
         again = piped if is_pipe else read(account.another())
-        fit_language_model(lm, progress.track(again, "Training"), cluster)
-        lm.model.percentiles = percentiles
+        fit_language_model(lm, progress.track(again, "Training"), cluster, spill_folder=disk)
+        lm.model.percentiles, lm.limits = percentiles, run.cleaning_limits
         run.was_refitted = True
 
 
@@ -79,6 +83,8 @@ def _score(run: TrainingRun, held_out: list[Record]) -> None:
     run.score_dev()
     if run.scores:
         run.component.model.percentiles = np.array(run.scores["percentiles"])
+        texts = (record.text for record in run.dev or held_out)
+        run.cleaning_limits = fit_limits(run.component, texts)
 
 
 def _as_record(item: Record | str) -> Record:

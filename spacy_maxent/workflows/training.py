@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ..corpora import Cluster
-from ..formats import PLAIN_FORMATS, Account, Record, open_account, read_records
+from ..corpora.bad_rows import open_account
+from ..formats import PLAIN_FORMATS, Account, Record, read_records
 from ..formats.columns import TRAINED_COLUMNS, as_list
 from ..formats.records import STANDARD_INPUT
 from ..formats.sources import Paths, format_by_suffix
@@ -179,6 +180,7 @@ def _read_dev(
 ) -> list[Record]:
     options = reading_options({task}, dev, _dev_options(data, dev, options))
     records = list(read_records(dev, account, **options))
+    account.finish()
     check_annotations(task, records, str(dev))
     return records
 
