@@ -27,8 +27,8 @@ from ..formats.decoding import open_bytes
 from ..formats.labels import NO_LABEL
 from ..formats.sources import Paths
 from ..splitting import blank_pipeline
-from .held_out import HeldOut
-from .tasks import reading_options
+from .held_out import HeldOutSample
+from .tasks import as_paths, reading_options
 
 
 def convert(
@@ -46,10 +46,10 @@ def convert(
 ) -> dict[str, Any]:
     """Write the texts and their annotations. With `dev_output`, a share of them goes there."""
     outputs = [str(name) for name in (output, dev_output) if name is not None]
-    paths = [str(path)] if isinstance(path, str | Path) else list(map(str, path))
+    paths = as_paths(path)
     shown = ", ".join(paths)
     options = {"annotations": Options.annotations} | options
-    options = reading_options({"textcat", "lm"}, paths[0], options)
+    options = reading_options({"textcat", "lm"}, paths, options)
     written = [*outputs, str(bad_rows)] if bad_rows else outputs
     check_outputs(written, paths, list_files(paths, Account(), **options))
     writers = [_writer(name) for name in outputs]
@@ -65,7 +65,7 @@ def convert(
         if not records:
             raise ValueError(f"{shown} holds no texts.")
         # With one fixed seed, the training part would leave nothing for another split to choose.
-        split = HeldOut[Record](0 if dev_output is None else held_out, seed=len(records))
+        split = HeldOutSample[Record](0 if dev_output is None else held_out, seed=len(records))
         parts = [list(split.rest(records)), split.items]
         if dev_output is not None and not parts[1]:
             raise ValueError(f"{shown} has too few texts to set any aside. Raise `held_out`.")
