@@ -5,11 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..compiled import kernel, map_threads
+from ..compiled import inline_kernel, kernel, map_threads
 from ..key_table import KeyTable
 from ..loglinear import Objective
 from ..storage import State
-from .maxent import apply_row
 from .maxent_features import NO_CONTEXT, keys_in_groups, mix
 
 _MAX_LOG_FACTOR = 30  # far from any optimum; it keeps a line search's long steps from overflowing
@@ -138,6 +137,19 @@ class ChoiceObjective(Objective):
         return factors[: len(self._groups)] * self._possible, factors[len(self._groups) :]
 
 
+@inline_kernel
+def _apply_row(
+    bounds: np.ndarray, outcomes: np.ndarray, factors: np.ndarray, row: int, scores: np.ndarray
+) -> float:
+    """Multiply a row's factors into `scores`, and return how much that adds to their sum."""
+    added = 0.0
+    for feature in range(bounds[row], bounds[row + 1]):
+        before = scores[outcomes[feature]]
+        scores[outcomes[feature]] = before * factors[feature]
+        added += before * factors[feature] - before
+    return added
+
+
 @kernel
 def _expect(
     bounds: np.ndarray,
@@ -161,7 +173,7 @@ def _expect(
     for event in range(len(rows)):
         total = totals[groups[event]]
         for column in range(rows.shape[1]):
-            total += apply_row(bounds, outcomes, factors, rows[event, column], scores)
+            total += _apply_row(bounds, outcomes, factors, rows[event, column], scores)
         if not total > 1e-9 * totals[groups[event]]:
             return math.inf
         log_totals += repeats[event] * math.log(total)

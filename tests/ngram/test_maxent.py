@@ -144,3 +144,16 @@ def test_beats_kneser_ney_on_a_small_text_with_many_rare_words():
     )
     corpus = merge([encode(train)], min_count=2)
     assert loss(MaxEnt().estimate(corpus, 3), dev) < loss(KneserNey().estimate(corpus, 3), dev)
+
+
+@pytest.mark.parametrize("words", [300, 1500])  # either side of what counts as a small group
+def test_scoring_agrees_with_the_plain_sum_where_contexts_have_many_features(words):
+    rng = random.Random(0)
+    text = [[*rng.choices("abc", k=2), f"w{i % words}", rng.choice("abc")] for i in range(3000)]
+    corpus = merge([encode(text)])
+    model, stream = MaxEnt(classes=0).estimate(corpus, 3), corpus.stream[:60].tolist()
+    for end in range(1, len(stream)):
+        history = stream[end - 1 - (end - 1) % 6 : end]
+        for word in {stream[end], 7, 40} - {BEGIN}:
+            expected = model.distribution(history)[word]
+            assert 10 ** model.log10_probs([word], history)[0] == pytest.approx(expected, rel=1e-5)
