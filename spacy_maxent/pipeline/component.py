@@ -68,7 +68,7 @@ class Component(Pipe):
         self.scorer = scorer
         self.model: Any = None
         self.is_initializing = False
-        self._upstream_of: tuple[Any, Upstream] | None = None
+        self._upstream: Upstream | None = None
         # Hashes of the examples that `initialize` was given. None once `update` need say no more.
         self._examples: set[int] | None = set()
 
@@ -83,7 +83,7 @@ class Component(Pipe):
             frame: Any = inspect.currentframe()
             if isinstance(caller := frame.f_back.f_locals.get("self"), Language):
                 self.check_pipeline(caller, value)
-                self.nlp = caller
+                self.nlp, self._upstream = caller, None
         elif "_examples" in vars(self) and attribute in self.own_config():
             # Or the change would be lost on saving, or have no effect at all.
             can_change = hasattr(getattr(type(self), attribute, None), "__set__")
@@ -95,7 +95,7 @@ class Component(Pipe):
         super().__setattr__(attribute, value)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_upstream_of": None}
+        return vars(self) | {"_upstream": None}
 
     def own_config(self) -> dict[str, Any]:
         """The component's section of its pipeline's config; empty while it is in no pipeline."""
@@ -164,10 +164,10 @@ class Component(Pipe):
 
     def upstream(self) -> Upstream:
         """The earlier components that the answers depend on, in the pipeline as it is now."""
-        state = self.nlp.pipeline, self.reads, self.is_initializing, self.nlp
-        if self._upstream_of is None or self._upstream_of[0] != state:
-            self._upstream_of = state, Upstream(self)
-        return self._upstream_of[1]
+        found = self._upstream
+        if found is None or not found.is_current(self):
+            found = self._upstream = Upstream(self)
+        return found
 
     def prepare(self, batch: TokenBatch, needed: Sequence[str] | None) -> None:
         """Write to a batch what later components read: the `needed` columns, or all if None."""

@@ -30,6 +30,9 @@ class Upstream:
     def __init__(self, owner: Any, reads: Sequence[str] | None = None) -> None:
         self.nlp: Language = owner.nlp
         self.reads = tuple(owner.reads if reads is None else reads)
+        components, disabled = list(self.nlp.components), set(self.nlp.disabled)
+        self._state = components, disabled, self.reads, owner.is_initializing
+        self._reader = reader_of(self.nlp)
         self.annotations = [name for name in self.reads if name in ANNOTATIONS]
         # spaCy disables frozen and sourced components only while it initializes the others.
         needed = list(self._needed(owner, () if owner.is_initializing else self.nlp.disabled))
@@ -48,12 +51,19 @@ class Upstream:
             for component in self.components
         )
 
+    def is_current(self, owner: Any) -> bool:
+        """Whether the owner and its pipeline are still as they were."""
+        # `nlp.pipeline` is the public way, but takes a sixth of the time of a call on a short text.
+        nlp = owner.nlp
+        return self._state == (nlp._components, nlp._disabled, owner.reads, owner.is_initializing)
+
     def read(self, texts: list[str]) -> TokenBatch:
         """Strings as the owner sees them in the pipeline. Docs are made only if they are needed."""
         if self.needs_docs:
             docs = list(self._run(make_doc(self.nlp.tokenizer, text) for text in texts))
-            return with_texts(reader_of(self.nlp).read(docs), texts)
-        return self.prepare(reader_of(self.nlp).read(texts))
+            return with_texts(self._reader.read(docs), texts)
+        batch = self._reader.read(texts)
+        return self.prepare(batch) if self.components else batch
 
     def prepare(self, batch: TokenBatch) -> TokenBatch:
         """Run the components on a batch of bare tokens, in place. Not where Docs are needed."""
@@ -66,8 +76,8 @@ class Upstream:
         if isinstance(texts[0], str):
             return self.read(texts)
         if not self.components or self.needs_docs or self.annotations or self.has_random:
-            return reader_of(self.nlp).read(self.training_docs(texts), "SENT_START" in self.reads)
-        return self.prepare(reader_of(self.nlp).read(texts).bare())
+            return self._reader.read(self.training_docs(texts), "SENT_START" in self.reads)
+        return self.prepare(self._reader.read(texts).bare())
 
     def training_docs(self, docs: list[Doc]) -> list[Doc]:
         """Copies with the components' predictions, or the Docs themselves if nothing would change.

@@ -19,6 +19,7 @@ ID, OFFSET, SPACE, SENT_START = range(4)
 ANNOTATIONS = frozendict(
     LEMMA="LEMMA", POS="POS", TAG="TAG", MORPH="MORPH", DEP="DEP", ENT_TYPE="ENT_IOB"
 )
+_NO_BOUNDS = np.zeros(2, np.int64)
 _WORDS_ONLY = [int(IDS["ORTH"])]
 _WITH_POSITIONS = [int(IDS[name]) for name in ("ORTH", "SPACY", "SENT_START")]
 
@@ -209,13 +210,20 @@ def read_columns(docs: Sequence[Any], columns: list[int]) -> tuple[np.ndarray, n
     """The uint64 values (tokens, columns) of Docs or Spans, and each one's int64 bounds in them."""
     if len(docs) == 1:
         values = docs[0].to_array(columns)
-        bounds = np.array((0, len(values)))
-    else:
-        arrays = [doc.to_array(columns) for doc in docs]
-        bounds = np.array([0, *accumulate(map(len, arrays))])
-        # For short Docs, `np.concatenate` is slower.
-        values = np.frombuffer(bytearray().join(arrays), np.uint64)
-    return values.reshape(-1, len(columns)), bounds
+        return values if values.ndim == 2 else values.reshape(-1, len(columns)), bounds_of([values])
+    arrays = [doc.to_array(columns) for doc in docs]
+    # For short Docs, `np.concatenate` is slower.
+    values = np.frombuffer(bytearray().join(arrays), np.uint64)
+    return values.reshape(-1, len(columns)), bounds_of(arrays)
+
+
+def bounds_of(items: Sequence[Any]) -> np.ndarray:
+    """int64 (items + 1): where each item would start if all were joined."""
+    if len(items) != 1:
+        return np.array([0, *accumulate(map(len, items))])
+    bounds = _NO_BOUNDS.copy()  # a third of the time of making an array
+    bounds[1] = len(items[0])
+    return bounds
 
 
 def _require_blank(name: str, text: str) -> None:

@@ -1,13 +1,11 @@
 """Tokens from strings: a compiled loop cuts at whitespace, and looks each chunk's tokens up."""
 
-from itertools import accumulate
-
 import numpy as np
 from spacy.tokenizer import Tokenizer
 
 from ..compiled import kernel, prefetch
 from ..key_table import LOOK_AHEAD, home_slot, probe
-from .batch import ID, OFFSET, SENT_START, SPACE, TokenBatch
+from .batch import ID, OFFSET, SENT_START, SPACE, TokenBatch, bounds_of
 from .new_chunks import MAX_PIECES, ChunkSplitter, Lists
 from .rules import settings_of
 from .torn import TornCases
@@ -44,7 +42,7 @@ class ChunkTable:
     ) -> None:
         self.types, self.splitter, self._spaces = types, splitter, spaces
         self._chunks = Lists()
-        self._work = _new_work(0)
+        self._more_room(0)
         self._torn = TornCases(splitter.rules, types) if splitter else None
 
     def read(self, texts: list[str], tokenizer: Tokenizer | None) -> TokenBatch | None:
@@ -52,15 +50,8 @@ class ChunkTable:
         text, splitter = "".join(texts), self.splitter
         if splitter and settings_of(tokenizer) != splitter.rules.settings:
             return None
-        if len(text) >= MAX_CHARACTERS:
-            raise ValueError(f"A text can have {MAX_CHARACTERS:,} characters at most. Cut it up.")
-        work = self._work
-        if len(text) >= len(work[0]):
-            work = _new_work(len(text))
-            if len(text) < 4 * BATCH_CHARACTERS:
-                self._work = work
-        keys, rows = work
-        codes, bounds = code_points(text), np.array([0, *accumulate(map(len, texts))])
+        keys, rows = self._work if len(text) < self._room else self._more_room(len(text))
+        codes, bounds = code_points(text), bounds_of(texts)
         chunks, types = self._chunks, self.types
         count, missing = _find_chunks(codes, bounds, self._spaces, chunks.keys.slots, keys, rows)
         if missing:
@@ -78,6 +69,16 @@ class ChunkTable:
             if self._torn and is_torn:
                 self._torn.mend(batch, rows[_LISTED, :tagged][tags < 0], -tags[tags < 0])
         return batch
+
+    def _more_room(self, characters: int) -> tuple[np.ndarray, np.ndarray]:
+        """Working arrays for the kernels, which are kept unless they are for a very long text."""
+        if characters >= MAX_CHARACTERS:
+            raise ValueError(f"A text can have {MAX_CHARACTERS:,} characters at most. Cut it up.")
+        size = characters + min(characters, BATCH_CHARACTERS) + 1
+        work = np.empty(size, np.uint64), np.empty((_TAG + 1, size), np.int32)
+        if characters < 4 * BATCH_CHARACTERS:
+            self._work, self._room = work, size
+        return work
 
     def _learn(
         self, text: str, codes: np.ndarray, keys: np.ndarray, rows: np.ndarray, missing: np.ndarray
@@ -97,11 +98,6 @@ class ChunkTable:
             tags[torn] = -counts[torn]
         chunks.extend(counts, tags, ids)
         self.types.is_full |= chunks.count > _MAX_CHUNKS or chunks.n_items > MAX_PIECES
-
-
-def _new_work(characters: int) -> tuple[np.ndarray, np.ndarray]:
-    size = characters + min(characters, BATCH_CHARACTERS) + 1
-    return np.empty(size, np.uint64), np.empty((_TAG + 1, size), np.int32)
 
 
 @kernel
