@@ -92,7 +92,10 @@ def share_of_mistakes(scores: dict[str, Any], shown: int) -> str:
 
 
 def declined(entry: dict[str, Any]) -> str:
-    return f"is {entry['gold']}; {entry['predicted']} had confidence {entry['confidence']:.2f}"
+    return (
+        f"labelled {entry['gold']}; the likeliest was {entry['predicted']}, "
+        f"confidence {entry['confidence']:.2f}"
+    )
 
 
 def suspect(entry: dict[str, Any]) -> str:
