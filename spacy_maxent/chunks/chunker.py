@@ -6,6 +6,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ..settings import check_choice, check_int
+from ..splitting import cached_sentencizer
+from ..tokens.reader import as_iterable
 from . import costs
 from .cohesion import price_cohesion
 from .cuts import SLIVER_SHARE
@@ -56,18 +58,15 @@ class Chunker:
     def __post_init__(self) -> None:
         check_int("max_size", self.max_size, 1)
         check_int("overlap", self.overlap, 0, self.max_size - 1)
-        if not isinstance(self.lang, str):
-            raise ValueError(f"Set `lang` to a language's code, such as 'en', not {self.lang!r}.")
+        cached_sentencizer(self.lang)
         if not callable(self.length):
             raise ValueError(f"Set `length` to a function of a string, not {self.length!r:.60}.")
 
     def chunk_many(self, texts: Iterable[str], markup: str | None = None) -> list[list[Chunk]]:
         """The chunks of each text. This is faster than a call for each, and gives the same."""
-        if isinstance(texts, str):
-            raise TypeError("Pass a list of strings, or call `spacy_maxent.chunk` on one string.")
         if markup is not None:
             check_choice("markup", markup, ["markdown"])
-        read = [self._read(text, markup) for text in texts]
+        read = [self._read(text, markup) for text in as_iterable(texts)]
         # Without overlap, a shorter block is never cut, not even to lengthen a sliver beside it.
         # An estimate may be too low, though.
         share = 0 if self.overlap else 1 - SLIVER_SHARE * (1 if self.length is len else 2)

@@ -3,9 +3,9 @@
 from functools import cache
 
 import numpy as np
-from spacy.util import get_lang_class
 
 from ..compiled import kernel
+from ..splitting import cached_sentencizer
 from .costs import ACROSS_LINES, IN_SENTENCE, REFERS_BACK, SHARED_WORDS
 from .gaps import N_TERMS, Gaps, find_gaps
 
@@ -24,9 +24,10 @@ def price_cohesion(gaps: Gaps, lang: str) -> None:
 
 @cache
 def _term_roles(lang: str) -> np.ndarray:
+    nlp = cached_sentencizer(lang).nlp
     roles = np.full(N_TERMS, _CONTENT, np.uint8)
-    roles[find_gaps(" ".join(get_lang_class(lang).Defaults.stop_words)).terms] = _FUNCTION_WORD
-    roles[find_gaps(_OPENERS.get(lang, "")).terms] = _OPENER
+    roles[find_gaps(" ".join(nlp.Defaults.stop_words)).terms] = _FUNCTION_WORD
+    roles[find_gaps(_OPENERS.get(nlp.lang, "")).terms] = _OPENER
     roles[0] = _FUNCTION_WORD
     return roles
 

@@ -12,6 +12,7 @@ SENTENCE = 3.0
 # What can be added to those.
 DOUBT = 6.0  # times the probability that the sentence goes on
 UNFINISHED = 1.0  # after a line with no stop, such as a title or the lead-in to a list
+LOOSE_MARK = 4.0  # beside a mark between spaces, which could belong to either sentence
 SHARED_WORDS = 4.0  # at most
 REFERS_BACK = 2.0
 ACROSS_LINES = 0.15  # the share of those two that counts at a line break
@@ -19,13 +20,13 @@ SLIVER = 1.0
 LAST_SLIVER = 20.0
 NO_ROOM_FOR_OVERLAP = 20.0
 
-# Inside a sentence. Every cut below this cost leaves sentences whole.
+# Inside a sentence. Every cut below this cost leaves sentences whole. The costs after it fall
+# towards it as the probability of a boundary rises to a half.
 IN_SENTENCE = 100.0
-STOP = 105.0  # after a stop that the sentencizer rejected, or was not asked about
+STOP = 105.0  # after a stop that the sentencizer has not judged
 WRAPPED_LINE = 106.0
 CLAUSE = 108.0
 WORD = 115.0
-NEAR_BOUNDARY = 10.0  # taken off those, times the probability of a boundary
 
 # Added inside a line of code or a row of a table. The sentencizer leaves dearer gaps alone.
 IN_CODE_LINE = 200.0

@@ -10,6 +10,7 @@ from spacy.pipeline import Sentencizer
 
 from ..compiled import kernel
 from ..features.line_breaks import LINE_BREAK
+from ..tokens.types import code_points
 from . import costs
 
 # Classes of characters. Wide marks end a clause or a sentence with no space after them.
@@ -56,12 +57,8 @@ def find_gaps(text: str, section_starts: Sequence[int] = ()) -> Gaps:
     """The gaps between words, priced by their line breaks and the punctuation before them."""
     size = len(text) + 1
     arrays = [np.empty(size, kind) for kind in (np.int64, np.int64, np.uint8, np.uint16, float)]
-    count = _scan(_code_points(text), *_tables(), *arrays)
+    count = _scan(code_points(text), *_tables(), *arrays)
     return Gaps(text, *(array[:count] for array in arrays), section_starts)
-
-
-def _code_points(text: str) -> np.ndarray:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
 
 
 @cache
@@ -132,7 +129,7 @@ def _scan(
 
 def _inner_costs(word: str) -> np.ndarray:
     """The cost of a cut before each character of a word but the first."""
-    codes, which = np.unique(_code_points(word), return_inverse=True)
+    codes, which = np.unique(code_points(word), return_inverse=True)
     characters = list(map(chr, codes.tolist()))
     is_punctuation = np.array([unicodedata.category(each)[0] == "P" for each in characters])
     prices = np.where(is_punctuation[which[:-1]], costs.AFTER_PUNCTUATION, costs.IN_WORD)

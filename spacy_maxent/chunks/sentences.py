@@ -1,21 +1,23 @@
 """Pricing gaps by the sentencizer's probability of a boundary."""
 
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
-import spacy
 
 from ..compiled import kernel
+from ..splitting import cached_sentencizer
+from ..tokens.reader import in_groups, reader_of
 from .costs import (
     DOUBT,
     IN_CODE_LINE,
     IN_SENTENCE,
     LINE,
-    NEAR_BOUNDARY,
+    LOOSE_MARK,
     SENTENCE,
     STOP,
     UNFINISHED,
+    WORD,
 )
 from .sizes import Sizes
 
@@ -23,27 +25,15 @@ from .sizes import Sizes
 def price_sentences(texts: Sequence[Sizes], share: float, lang: str) -> None:
     """Find the sentences of each block of prose that is above this share of the size limit."""
     blocks = [(sizes.gaps, *edges) for sizes in texts for edges in _long_blocks(sizes, share)]
-    if not blocks:
-        return
-    strings = [gaps.text[gaps.starts[first] : gaps.ends[last]] for gaps, first, last in blocks]
-    for (gaps, first, last), (offsets, probabilities) in zip(
-        blocks, _boundaries(strings, lang), strict=True
-    ):
-        _price(offsets, probabilities, first, last, gaps.starts, gaps.breaks, gaps.costs)
-
-
-@cache
-def _pipeline(lang: str) -> spacy.Language:
-    nlp = spacy.blank(lang)
-    nlp.add_pipe("maxent_sentencizer")
-    nlp.max_length = 2**30
-    return nlp
-
-
-def _boundaries(strings: list[str], lang: str) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    for doc in _pipeline(lang).pipe(strings):
-        probabilities = [token._.sent_start_prob for token in doc]
-        yield doc.to_array("IDX").astype(np.int32), np.array(probabilities, np.float32)
+    sentencizer, done = cached_sentencizer(lang), 0
+    for group in in_groups([gaps.text[gaps.starts[i] : gaps.ends[j]] for gaps, i, j in blocks]):
+        batch = reader_of(sentencizer.nlp).read(group)
+        probabilities = sentencizer.apply(batch).probabilities
+        for start, end in pairwise(batch.bounds.tolist()):
+            gaps, first, last = blocks[done]
+            tokens = batch.offsets[start:end], probabilities[start:end]
+            _price(*tokens, first, last, gaps.starts, gaps.breaks, gaps.terms, gaps.costs)
+            done += 1
 
 
 def _long_blocks(sizes: Sizes, share: float) -> list[list[int]]:
@@ -76,6 +66,7 @@ def _price(
     last: int,
     starts: np.ndarray,
     breaks: np.ndarray,
+    terms: np.ndarray,
     gap_costs: np.ndarray,
 ) -> None:
     """`offsets` and `probabilities` (tokens) are those of the block between two gaps."""
@@ -86,11 +77,14 @@ def _price(
             token += 1
         if offsets[token] != offset:
             continue
-        probability = probabilities[token]
+        probability, cost = probabilities[token], gap_costs[gap]
         if probability < 0.5:
-            gap_costs[gap] -= NEAR_BOUNDARY * probability
+            # A stop that ends no sentence, as in "Dr. Lowe", is no better than a space.
+            cost = WORD if cost == STOP and not breaks[gap] else cost
+            cost -= (cost - IN_SENTENCE) * 2 * probability
         elif breaks[gap]:
-            unfinished = UNFINISHED * (gap_costs[gap] != STOP)
-            gap_costs[gap] = LINE + unfinished + DOUBT * (1 - probability)
+            cost = LINE + UNFINISHED * (cost != STOP) + DOUBT * (1 - probability)
         else:
-            gap_costs[gap] = SENTENCE + DOUBT * (1 - probability)
+            is_by_mark = terms[gap] == 0 or terms[gap - 1] == terms[max(gap - 2, 0)] == 0
+            cost = SENTENCE + LOOSE_MARK * is_by_mark + DOUBT * (1 - probability)
+        gap_costs[gap] = cost

@@ -127,10 +127,11 @@ def test_the_search_finds_the_cheapest_of_all_sets_of_cuts(words):
         ("Rain fell, and then Dr. Lowe came.", " ", "Dogs bark, while cats sleep in it."),
         ("Rain fell all day in the\nold town.", " ", "Dogs bark at all of the\nblack cats."),
         ("rain fell all day in the old town,", " ", "and the dogs barked at the black cats"),
+        ("rain fell all day in the old town,", " ", "and so Dr. Lowe stayed in with the cats"),
         ("see www.example.org/rain/snow/hail", " ", "www.example.org/dogs/cats/birds"),
         ("今天下雨，" * 6 + "我们没有出门。", "", "明天天晴，" * 6 + "我们去公园。"),
     ],
-    ids=["block", "line", "sentence", "wrapped line", "clause", "word", "no spaces"],
+    ids=["block", "line", "sentence", "wrapped line", "clause", "title", "word", "no spaces"],
 )
 def test_the_larger_unit_stays_whole(left, gap, right):
     assert texts(left + gap + right, 60) == [left, right]
@@ -207,7 +208,7 @@ def test_empty_text_gives_no_chunks(text):
         ({"max_size": 10, "overlap": 10}, "`overlap`.* from 0 to 9"),
         ({"overlap": -1}, "`overlap`"),
         ({"markup": "html"}, "`markup`"),
-        ({"lang": None}, "`lang`"),
+        ({"lang": "English"}, "no language code"),
         ({"length": 5}, "function of a string"),
         ({"length": str.split}, "must give a number"),
         ({"length": lambda _: float("nan")}, "must give a number"),
@@ -223,7 +224,7 @@ def test_bad_settings_are_named(options, message):
 def test_only_strings_are_chunked():
     with pytest.raises(TypeError, match="must be a string, not None"):
         chunk(None)
-    with pytest.raises(TypeError, match="list of strings"):
+    with pytest.raises(TypeError, match="not one string"):
         Chunker().chunk_many("One text.")
 
 
