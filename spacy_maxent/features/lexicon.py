@@ -1,6 +1,6 @@
 """The attribute values that a model knows, and their ids for each word type."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import repeat
 
 import numpy as np
@@ -11,9 +11,6 @@ from .index import UNKNOWN
 # The id of every attribute at a place before or after the text.
 OUTSIDE = UNKNOWN + 1
 FIRST_VALUE = OUTSIDE + 1
-
-# Turns word types into int32 columns that kernels read directly, such as their lengths.
-Measure = Callable[[list[str]], np.ndarray]
 
 
 class Values:
@@ -45,11 +42,6 @@ def value_ids(
             values.add(strings)
         ids += map(values.ids.get, strings, repeat(UNKNOWN))
     return np.array(ids, np.int32).reshape(len(attributes), len(texts)).T
-
-
-def measure_whitespace(texts: list[str]) -> np.ndarray:
-    """The least that is measured: the first column must say whether a token is whitespace."""
-    return np.fromiter(map(str.isspace, texts), np.int32, len(texts)).reshape(-1, 1)
 
 
 def _check_strings(attribute: Attribute, strings: list[str]) -> None:

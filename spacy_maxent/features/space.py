@@ -5,19 +5,16 @@ from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
 
 import numpy as np
-from spacy.tokens import Doc, Span
 
 from ..compiled import kernel
 from ..storage import State, checked_array, checked_strings, require
-from ..tokens import TokenBatch, TypeColumn, WordTypes
-from ..tokens.batch import DocBatch, Words
+from ..tokens import TokenBatch, TypeColumn
+from ..tokens.batch import Words
 from .attributes import Attribute, get_attribute
-from .columns import ColumnReader
 from .index import FeatureIndex
-from .lexicon import FIRST_VALUE, OUTSIDE, Measure, Values, measure_whitespace, value_ids
+from .lexicon import FIRST_VALUE, OUTSIDE, Values, value_ids
 from .templates import Part, parse_template
 
 NOWHERE = -1
@@ -34,24 +31,6 @@ class Context:
     supplied: Mapping[Part, Sequence[str]] = field(default_factory=dict)
     # Names of the places that it finds for each event.
     places: Sequence[str] = ()
-    # Columns of its own for each word type. The first says whether the token is whitespace.
-    measure: Measure = measure_whitespace
-    columns: Sequence[str] = ()
-
-
-class Tokens(NamedTuple):
-    """A batch of Docs as arrays."""
-
-    columns: np.ndarray  # uint64 (tokens, columns), with ORTH first
-    bounds: np.ndarray  # int64 (docs + 1), in tokens
-    types: list[tuple[np.ndarray, np.ndarray]]  # for each source, as TypeCache.lookup gives them
-
-
-class _Tokens(Tokens):
-    batch: TokenBatch
-
-
-_LEGACY = WordTypes()
 
 
 class FeatureSpace:
@@ -88,8 +67,6 @@ class FeatureSpace:
         # The columns of the tokens that the templates read, beside their text.
         sources = list(dict.fromkeys(item.source for item in attributes.values()))
         self.reads = tuple(source for source in sources if source != "ORTH")
-        self.reader = ColumnReader(["ORTH", *context.columns, *self.reads])
-        self._measures = TypeColumn(context.measure)
         self._plans = [
             self._plan(source, {n: a for n, a in attributes.items() if a.source == source})
             for source in sources
@@ -98,28 +75,9 @@ class FeatureSpace:
     def __len__(self) -> int:
         return len(self.index)
 
-    def read(self, docs: Sequence[Doc | Span]) -> Tokens:
-        columns, bounds = self.reader.read(docs)
-        batch = DocBatch(_LEGACY, docs, False)
-        tokens = _Tokens(columns, bounds, [(batch.ids, self.measures(batch))])
-        tokens.batch = batch
-        return tokens
-
-    def measures(self, batch: TokenBatch) -> np.ndarray:
-        """The context's measures, int32 (types, measures), with a row for each of `batch.ids`."""
-        return self._measures.values(batch.types, batch.ids)
-
-    def words(self, batch: Any) -> Words:
-        """The tokens that the context does not take for whitespace. Offsets count only these."""
-        batch = getattr(batch, "batch", batch)
-        if self.context.measure is measure_whitespace:
-            return batch.words
-        positions = (self.measures(batch)[:, 0][batch.ids] == 0).nonzero()[0]
-        return Words(positions.astype(np.int32), positions.searchsorted(batch.bounds))
-
     def slot_ids(
         self,
-        batch: Any,
+        batch: TokenBatch,
         words: Words,
         events: np.ndarray | None = None,
         places: np.ndarray = _NO_PLACES,
@@ -131,7 +89,6 @@ class FeatureSpace:
         places): word numbers, or NOWHERE. `ids` is an array to fill in place of a new one.
         Attributes are worked out only for the words that the events look at.
         """
-        batch = getattr(batch, "batch", batch)
         is_dense = events is None
         if events is None:
             events = np.arange(len(words.tokens), dtype=np.int32)

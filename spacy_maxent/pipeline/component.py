@@ -16,7 +16,7 @@ from spacy.util import raise_error
 from .. import storage
 from ..tokens import TokenBatch, reader_of
 from ..tokens.reader import Text, in_groups
-from .upstream import Upstream
+from .upstream import ANYTHING, Upstream
 
 MODEL_FILE = "model.maxent"
 # With `max_epochs = -1`, spaCy gives `initialize` only this many examples.
@@ -55,7 +55,6 @@ class Component(Pipe):
     """
 
     factory: ClassVar[str]
-    memory_mapped: ClassVar[bool] = False
     # The columns that its answers depend on, beside the tokens: "SENT_START", "TAG" and the like.
     reads: tuple[str, ...] = ()
     # Whether `apply` needs the tokens' offsets and spaces, which take time to read from Docs.
@@ -72,10 +71,6 @@ class Component(Pipe):
         # Hashes of the examples that `initialize` was given. None once `update` need say no more.
         self._examples: set[int] | None = set()
 
-    @property
-    def _initializing(self) -> bool:
-        return self.is_initializing
-
     def __setattr__(self, attribute: str, value: Any) -> None:
         if attribute == "name":
             # A pipeline that sources a component tells it nothing, but sets its name. Like the
@@ -87,7 +82,7 @@ class Component(Pipe):
         elif "_examples" in vars(self) and attribute in self.own_config():
             # Or the change would be lost on saving, or have no effect at all.
             can_change = hasattr(getattr(type(self), attribute, None), "__set__")
-            if not can_change and attribute not in ("scorer", "threshold"):
+            if not can_change and attribute != "scorer":
                 raise AttributeError(
                     f"`{attribute}` cannot be changed on '{self.name}'. Set it when the component "
                     f"is made or loaded, as in config={{{attribute!r}: ...}}."
@@ -107,7 +102,7 @@ class Component(Pipe):
     def check_pipeline(self, nlp: Language, name: str) -> None:
         """Raise if the component cannot serve in this pipeline under this name."""
 
-    def fit(self, docs: Iterable[Doc]) -> Any:
+    def fit(self, docs: Iterable[Any], /) -> Any:
         """Train on annotated Docs, read once, in place of any earlier model."""
         raise NotImplementedError
 
@@ -135,7 +130,7 @@ class Component(Pipe):
         if self.model is None:
             raise ValueError(
                 f"The component '{self.name}' has no model yet. Train it with "
-                f"nlp.get_pipe('{self.name}').fit(docs), nlp.initialize(lambda: examples) or "
+                f"nlp.get_pipe('{self.name}').fit(...), nlp.initialize(lambda: examples) or "
                 "`spacy train`, or load a trained pipeline."
             )
         return self.model
@@ -239,15 +234,7 @@ class Component(Pipe):
 
     def earlier_components(self) -> list[Any]:
         """The components that will have run on a Doc before this one does."""
-        # spaCy disables frozen and sourced components only while it initializes the others.
-        skipped = () if self._initializing else self.nlp.disabled
-        earlier: list[Any] = []
-        for name, component in self.nlp.components:
-            if component is self:
-                return earlier
-            if name not in skipped:
-                earlier.append(component)
-        return []
+        return Upstream(self, [ANYTHING]).components
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         return storage.to_bytes(self.factory, self._state())
@@ -261,7 +248,7 @@ class Component(Pipe):
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Any:
         file = Path(path) / MODEL_FILE
-        return self._load(storage.from_file(file, self.factory, mapped=self.memory_mapped))
+        return self._load(storage.from_file(file, self.factory))
 
     def _state(self) -> storage.State:
         return {"model": None if self.model is None else self.model.to_state()}

@@ -9,7 +9,7 @@ from spacy.training import Example
 
 from ..tokens import TokenBatch, reader_of
 from ..tokens.batch import ANNOTATIONS
-from ..tokens.reader import in_groups, make_doc, with_texts
+from ..tokens.reader import make_doc, with_texts
 
 # In a component's `reads`: it hands the Doc to a user's function, which may read anything.
 ANYTHING = "anything"
@@ -144,18 +144,3 @@ def bare_copy(doc: Doc) -> Doc:
         doc.vocab, words=[token.text for token in doc], spaces=doc.to_array("SPACY").tolist()
     )
     return copy.from_array(["NORM"], doc.to_array("NORM"))
-
-
-def shaping_components(owner: Any) -> list[Any]:
-    view = Upstream(owner, ["SENT_START", *ANNOTATIONS])
-    return list(view._needed(owner, () if owner.is_initializing else owner.nlp.disabled))[::-1]
-
-
-def with_predictions(docs: Iterable[Doc], components: Sequence[Any]) -> Iterator[tuple[Doc, Doc]]:
-    for batch in in_groups(docs):
-        copies: Iterable[Doc] = map(bare_copy, batch)
-        for component in components:
-            copies = (
-                component.pipe(copies) if hasattr(component, "pipe") else map(component, copies)
-            )
-        yield from zip(batch, copies, strict=True)

@@ -7,10 +7,10 @@ import spacy
 from spacy.tokens import Doc
 
 from spacy_maxent import storage, token_attribute
-from spacy_maxent.features import type_cache
 from spacy_maxent.features.space import FeatureSpace
 from spacy_maxent.features.templates import expand_presets, parse_template
 from spacy_maxent.key_table import ABSENT, KeyTable
+from spacy_maxent.tokens import reader_of, types
 
 TEMPLATES = ["lower", "lower[-1] & shape[0]", "suffix2[2] & orth[-2] & lower[1]"]
 WORDS = ["The", "the", "cat", "Sat", "42", ".", "\n", "  ", "naïve", "猫", "<edge"]
@@ -23,8 +23,8 @@ def random_docs(seed, words=WORDS):
 
 
 def named_features(space, docs):
-    tokens = space.read(docs)
-    ids = space.feature_ids(space.slot_ids(tokens, space.words(tokens)))
+    batch = reader_of(nlp).read(docs)
+    ids = space.feature_ids(space.slot_ids(batch, batch.words))
     return [[space.name(i) if i != ABSENT else None for i in row] for row in ids]
 
 
@@ -78,7 +78,8 @@ def test_a_fixed_space_finds_exactly_the_kept_features(copy):
 
 
 def test_a_full_cache_starts_afresh_with_the_same_answers(monkeypatch):
-    monkeypatch.setattr(type_cache, "_MAX_TYPES", 3)
+    monkeypatch.setattr(types, "MAX_TYPES", 3)
+    reader_of(nlp).types.is_full = True
     space = FeatureSpace(TEMPLATES)
     for doc in random_docs(2):
         assert named_features(space, [doc]) == list(brute_force([doc]))
@@ -102,11 +103,19 @@ def test_registered_attribute_runs_once_per_type():
     assert calls == ["a", "bb"]
 
 
+def test_attributes_are_worked_out_only_for_the_words_that_events_look_at():
+    calls = []
+    token_attribute("watched")(lambda text: calls.append(text) or text)
+    space, batch = FeatureSpace(["watched[-1] & watched[0]"]), reader_of(nlp).read(["a b c d e"])
+    ((feature,),) = space.feature_ids(space.slot_ids(batch, batch.words, np.array([3], np.int32)))
+    assert (space.name(feature), calls) == ("watched[-1]=c & watched[0]=d", ["c", "d"])
+
+
 def test_an_attribute_that_fails_leaves_no_wrong_rows():
     token_attribute("picky")(lambda text: None if text == "bad" else text)
     space = FeatureSpace(["picky"])
     with pytest.raises(ValueError, match="return a string"):
-        space.read([nlp("good bad")])
+        named_features(space, [nlp("good bad")])
     assert named_features(space, [nlp("good")]) == [["picky[0]=good"]]
 
 
@@ -115,7 +124,7 @@ def test_annotations_are_read_and_must_be_set():
     tagged = Doc(nlp.vocab, words=["Go"], pos=["VERB"])
     assert named_features(space, [tagged, nlp(" ")]) == [["pos[0]=VERB & lower[0]=go"]]
     with pytest.raises(ValueError, match="sets POS earlier"):
-        space.read([nlp("Go")])
+        named_features(space, [nlp("Go")])
 
 
 @pytest.mark.parametrize(

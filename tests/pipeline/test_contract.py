@@ -1,10 +1,14 @@
 """What spaCy requires of a component, checked for each of ours."""
 
+import contextlib
+import math
 import multiprocessing
+import operator
 import pickle
 import random
 import subprocess
 import sys
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import distribution
 
@@ -118,10 +122,14 @@ def test_a_sourced_component_keeps_its_model(factory):
 def test_evaluate_gives_scores(factory):
     nlp = fitted(factory)
     scores = nlp.evaluate(examples(nlp, "dev"))
-    key = dict(
-        zip(FACTORIES, ["sents_f", "cats_score", "perplexity", "tag_acc", "ents_f"], strict=True)
-    )
-    assert scores[key[factory]] > 0.8
+    if factory == "ngram_lm":
+        docs = list(nlp.pipe(row["text"] for row in rows("dev")))
+        log10_prob = sum(doc._.log10_prob for doc in docs)
+        predictions = sum(round(-doc._.log10_prob / math.log10(doc._.perplexity)) for doc in docs)
+        assert scores["perplexity"] == pytest.approx(10 ** (-log10_prob / predictions), rel=1e-4)
+    else:
+        keys = ["sents_f", "cats_score", None, "tag_acc", "ents_f"]
+        assert scores[keys[FACTORIES.index(factory)]] > 0.8
 
 
 @pytest.mark.parametrize("factory", FACTORIES[1:])
@@ -129,9 +137,9 @@ def test_unfitted_says_what_to_do_but_can_be_saved(factory, tmp_path):
     unfitted(factory).to_disk(tmp_path)
     nlp = spacy.load(tmp_path)
     nlp.initialize()
-    with pytest.raises(ValueError, match=r"\.fit\(docs\)"):
+    with pytest.raises(ValueError, match=r"\.fit\("):
         nlp("Some text.")
-    with pytest.raises(ValueError, match=r"\.fit\(docs\)"):
+    with pytest.raises(ValueError, match=r"\.fit\("):
         list(nlp.pipe(["Some text."]))
 
 
@@ -143,20 +151,96 @@ def test_useless_training_data_is_refused_and_the_model_stays(factory):
         with pytest.raises(ValueError, match="Doc|data"):
             nlp.get_pipe(factory).fit(docs)
     with pytest.raises(TypeError, match="Doc"):
-        nlp.get_pipe(factory).fit(["a string"])
+        nlp.get_pipe(factory).fit([42])
     assert annotate(nlp) == annotate(fitted(factory))
 
 
 @each_factory
-def test_a_number_given_as_a_string_never_stays_one(factory):
-    """Older spaCy converts it, and newer spaCy hands it on as it is."""
+def test_a_number_given_as_a_string_is_refused(factory):
     setting = "order" if factory == "ngram_lm" else "l2"
-    try:
-        component = spacy.blank("en").add_pipe(factory, config={setting: "3"})
-    except ValueError as error:
-        assert setting in str(error)
-    else:
-        assert getattr(getattr(component, "recipe", component), setting) == 3
+    with pytest.raises(ValueError, match=f"Set `{setting}` to a .*not '3'"):
+        spacy.blank("en").add_pipe(factory, config={setting: "3"})
+
+
+@each_factory
+def test_a_setting_is_either_saved_or_cannot_be_changed(factory):
+    nlp = fitted(factory)
+    component, config = nlp.get_pipe(factory), nlp.get_pipe_config(factory)
+    others = {bool: operator.not_, int: lambda n: n + 1, float: lambda x: x / 2 + 0.125}
+    for name, value in dict(config).items():
+        if type(value) in others:
+            value = others[type(value)](value)
+            with contextlib.suppress(AttributeError):
+                setattr(component, name, value)
+                assert nlp.config["components"][factory][name] == value
+    with pytest.raises(AttributeError, match="config={'(templates|unit)'"):
+        setattr(component, "unit" if factory == "ngram_lm" else "templates", "other")
+
+
+@each_factory
+def test_update_says_once_how_to_train_on_new_examples(factory):
+    nlp = unfitted(factory)
+    nlp.initialize(lambda: examples(nlp))
+    with warnings.catch_warnings(action="error"):
+        nlp.update(examples(nlp)[:5])
+    with pytest.warns(UserWarning, match=r"\.fit\("):
+        nlp.update(examples(nlp, "dev")[:5])
+    with warnings.catch_warnings(action="error"):
+        nlp.update(examples(nlp, "dev")[5:10])
+
+
+def test_spacy_train_says_that_a_sourced_component_is_not_trained(corpus, tmp_path):
+    fitted("maxent_textcat").to_disk(tmp_path / "source")
+    nlp = unfitted("maxent_textcat")
+    path = write_config(nlp, corpus, tmp_path)
+    config = spacy.util.load_config(path)
+    config["components"]["maxent_textcat"] = {"source": str(tmp_path / "source")}
+    config.to_disk(path)
+    with pytest.warns(UserWarning, match="in place of a `source`"):
+        train(path, tmp_path / "out")
+
+
+def test_strings_follow_changes_to_the_pipeline():
+    nlp = fitted("ngram_lm")
+    lm, text = nlp.get_pipe("ngram_lm"), TEXTS[0]
+    found = [lm.predict([text])[0].perplexity]
+    nlp.add_pipe("maxent_sentencizer", first=True)
+    found.append(lm.predict([text])[0].perplexity)
+    assert found[0] != found[1] == nlp(text)._.perplexity
+    with nlp.select_pipes(disable="maxent_sentencizer"):
+        assert lm.predict([text])[0].perplexity == found[0]
+    assert lm.predict([text])[0].perplexity == found[1]
+    other = spacy.blank("en")
+    assert other.add_pipe("ngram_lm", source=nlp).predict([text])[0].perplexity == found[0]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_strings_and_docs_get_identical_answers(seed):
+    rng = random.Random(seed)
+    words = " ".join(row["text"] for row in rows("dev")).split()
+    odd = ["\n", "\n\n", "\r\r", "  ", "\t", "\xa0", "end?The", "好。好", ":)", "can't", "5m.", "’"]
+    texts = [*TEXTS]
+    for start in rng.sample(range(len(words)), 150):
+        own = words[start : start + rng.randrange(40)]
+        texts.append("".join(w + (rng.choice(odd) if rng.random() < 0.15 else " ") for w in own))
+    nlp = fitted(*FACTORIES)
+    docs = list(nlp.pipe(texts))
+    found = {name: nlp.get_pipe(name).predict(iter(texts)) for name in FACTORIES}
+    for index, doc in enumerate(docs):
+        split, category, score, tags, entities = (found[name][index] for name in FACTORIES)
+        assert split.sentences == [s.text.strip() for s in doc.sents if s.text.strip()]
+        assert (category.cats, category.labels) == (doc.cats, doc._.maxent_labels)
+        assert (score.perplexity, score.oov_rate) == (doc._.perplexity, doc._.oov_rate)
+        assert tags.tags == [token.tag_ for token in doc if not token.is_space]
+        assert [e["start"] for e in entities.entities] == [e.start_char for e in doc.ents]
+
+
+@each_factory
+def test_predict_takes_columns_and_refuses_one_string(factory):
+    arrow, component = pytest.importorskip("pyarrow"), fitted(factory).get_pipe(factory)
+    assert component.predict(arrow.chunked_array([TEXTS])) == component.predict(TEXTS)
+    with pytest.raises(TypeError, match="not one string"):
+        component.predict(TEXTS[0])
 
 
 def test_every_route_gives_the_same_answers(tmp_path):
@@ -236,14 +320,8 @@ def test_other_pipelines_pay_for_no_heavy_import():
     assert not {"numba", "scipy.optimize", "spacy_maxent.pipeline"} & set(modules)
 
 
-def test_the_numerical_folders_do_not_import_spacy():
-    code = (
-        "import importlib, pkgutil, sys, spacy_maxent.loglinear as a, spacy_maxent.ngram as b\n"
-        "for p in (a, b):\n"
-        "    for m in pkgutil.walk_packages(p.__path__, p.__name__ + '.'):\n"
-        "        importlib.import_module(m.name)\n"
-        "print('spacy' in sys.modules)"
-    )
+def test_the_toolkit_does_not_import_spacy():
+    code = "import sys, spacy_maxent.loglinear; print('spacy' in sys.modules)"
     assert run_python(code).stdout.strip() == "False"
 
 
@@ -252,7 +330,7 @@ def test_every_registered_name_has_an_entry_point():
     declared = {(p.group, p.name): p for p in distribution("spacy-maxent").entry_points}
     registered = {
         (f"spacy_{kind}", name): function
-        for kind in ("misc", "readers", "scorers", "tokenizers")
+        for kind in ("callbacks", "misc", "readers", "scorers", "tokenizers")
         for name, function in getattr(spacy.registry, kind).get_all().items()
         if name.startswith("spacy_maxent.")
     }
