@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from .. import storage
 from .decoding import UNDECODED
-from .fields import listed, to_json
+from .fields import listed
 from .records import FormatError, Source, place
 
 _UNKNOWN: dict[str, Any] = dict.fromkeys(["sheet", "header_row", "header_line"])
@@ -108,21 +107,6 @@ class Account:
         # Here the fault is the file's or an option's. A worker that only labels has read no rows.
         if rows and bad >= max(least, 0.9 * rows):
             raise ValueError(f"Nearly all rows are bad ({bad:,} of {rows:,}). {self._last_fault}")
-
-
-@contextlib.contextmanager
-def open_account(bad_rows: str | Path | None = None) -> Iterator[Account]:
-    """An account that sets bad rows aside in the file `bad_rows`, or else stops at the first."""
-    if bad_rows is None:
-        yield Account()
-        return
-    with (
-        storage.replacing(Path(bad_rows).resolve()) as temporary,
-        temporary.open("w", encoding="utf-8", errors="backslashreplace") as file,
-    ):
-        account = Account(lambda row: print(to_json(row), file=file), str(bad_rows))
-        yield account
-        account.finish()
 
 
 def describe_reading(summary: dict[str, Any]) -> Iterator[str]:

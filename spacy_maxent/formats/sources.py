@@ -123,7 +123,7 @@ def _sources(name: str, options: Options, account: Account) -> list[Source]:
     if name != STANDARD_INPUT and Path(name).is_dir():
         return _folder_sources(Path(name), options, account)
     if options.format == "folders":
-        raise FormatError(name, 0, "the format 'folders' needs a folder with a subfolder a label.")
+        raise FormatError(name, 0, "the format 'folders' needs one subfolder for each label.")
     if kind := _UNREAD_KINDS.get(suffix_of(name)):
         raise FormatError(name, 0, f"this is {kind}.")
     # Excel saves a table with tabs as .txt.
@@ -167,24 +167,21 @@ def _folder_sources(folder: Path, options: Options, account: Account) -> list[So
     skip("not text", lambda file: not found[file] and _is_binary(file, options))
     texts = [file for file in found if found[file] == "text" and not is_note(file)]
     if texts and options.format in (None, "folders"):
+        skip("workbook or Parquet among texts", lambda file: found[file] in ("sheet", "parquet"))
         skip("JSON without texts", lambda file: _is_other_json(file, options))
     if _has_label_folders(folder, found, texts, options):
         skip("README or licence", is_note)
         skip("outside the labels' folders", lambda file: file.parent == folder)
-        labels = {
-            f: normalize("NFC", f.relative_to(folder).parts[0])
-            for f in found
-            if options.with_labels
-        }
+        names = {file: normalize("NFC", file.relative_to(folder).parts[0]) for file in found}
+        labels = names if options.with_labels else {}
         sources = [Source(str(file), options.plain_text, labels.get(file)) for file in found]
     else:
         suited = ("text", "tokens") if options.format in PLAIN_FORMATS else (options.format,)
         if not options.format:
             skip("unknown format", lambda file: not found[file] and not is_note(file))
         # A README among other texts is one of them, but beside tables or shards it is not data.
-        if not (texts and options.format in (None, *PLAIN_FORMATS)) and not all(
-            map(is_note, found)
-        ):
+        reads_texts = texts and options.format in (None, *PLAIN_FORMATS)
+        if not (reads_texts or all(map(is_note, found))):
             skip("README or licence", is_note)
         if not options.format:
             skip("README or licence", lambda file: not found[file])
@@ -225,14 +222,11 @@ def _is_other_json(file: Path, options: Options) -> bool:
 
 
 def _is_binary(file: Path, options: Options) -> bool:
-    if options.format in ("sheet", "parquet", "spacy"):
-        return False
+    if suffix_of(file) in _UNREAD_KINDS or not file.is_file():
+        return True
     try:
-        return (
-            suffix_of(file) in _UNREAD_KINDS
-            or not file.is_file()
-            or "\0" in _start_of(file, options)
-        )
+        is_expected = options.format in ("sheet", "parquet", "spacy")
+        return not is_expected and "\0" in _start_of(file, options)
     except FormatError as error:
         if error.__cause__:  # it could not be opened
             raise

@@ -76,10 +76,8 @@ def _csv_rows(
                 feed(), delimiter=delimiter, quoting=quoting, skipinitialspace=padded, strict=True
             ):
                 # Many TSV files quote nothing, and then two stray quotation marks join their rows.
-                could_join = (
-                    delimiter == "\t" and not options.delimiter and len(cells) > 1 < len(taken)
-                )
-                if could_join and all(text.count("\t") == len(cells) - 1 for text in taken):
+                joins = len(cells) > 1 < len(taken) and delimiter == "\t" and not options.delimiter
+                if joins and all(text.count("\t") == len(cells) - 1 for text in taken):
                     raise csv.Error(f"it joins {len(taken)} lines that look like rows")
                 if line > 1 or not _DELIMITER_HINT.fullmatch(taken[0]):
                     yield TableRow(line, row, cells)
@@ -115,9 +113,8 @@ def find_header(head: list[TableRow], options: Options) -> TableRow | None:
     is_set_off = any(not row.width for row in head if wide.row < row.row < below.row)
     is_certain = _DETAIL.search(wide.cells[0]) or names_labels(below.cells)
     is_likely = is_set_off or options.text_column or options.trained_columns
-    return (
-        below if (is_certain or is_likely) and names_text(below, options, not is_certain) else wide
-    )
+    is_header = (is_certain or is_likely) and names_text(below, options, exact=not is_certain)
+    return below if is_header else wide
 
 
 def names_text(row: TableRow, options: Options, exact: bool = False) -> bool:
@@ -144,6 +141,10 @@ def table_records(
                 "column's name, or set `header` to false and `text_column` to its number."
             )
         columns = Columns(names, options)
+        if nested := {*columns.text, *columns.label} - {*names}:
+            raise ValueError(
+                f"there is no column {listed(nested)}. Only JSON and Parquet are nested."
+            )
         needed = 1 + max(map(names.index, columns.text + columns.label))
     except ValueError as error:
         raise FormatError(path, header.line, header.problem or str(error), header.row) from None

@@ -137,7 +137,7 @@ def test_a_folder_of_shards(write, tmp_path):
     assert [record.text for record in read_records(tmp_path)] == ["a", "b", "c"]
 
 
-@pytest.mark.parametrize("stray", ["a/scan.pdf", "settings.json"])
+@pytest.mark.parametrize("stray", ["a/scan.pdf", "settings.json", "b/list.xlsx"])
 def test_stray_files_are_named_and_not_read(write, tmp_path, stray):
     for name in ["a/1.txt", "a/1.txt~", "b/2.txt", "model/config.cfg", "model/meta.json", stray]:
         write(name, name)

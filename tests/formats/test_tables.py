@@ -139,6 +139,11 @@ def test_a_data_row_is_never_the_header(write, gap):
         read(write("a.csv", f"remark,stars\n{rows}"))
 
 
+def test_a_table_has_no_nested_keys(write):
+    with pytest.raises(FormatError, match="no column 'meta.body'. Only JSON"):
+        read(write("a.csv", "meta\nx\n"), text_column="meta.body")
+
+
 def test_a_doubtful_header_is_pointed_out(write):
     path = write("a.csv", "Great message,praise\nWhere is my parcel,delivery\n")
     assert "--no-header" in account_of(path)[1]
