@@ -11,11 +11,11 @@ from ..formats import listed
 from ..formats.columns import TRAINED_COLUMNS
 from ..pipeline.upstream import is_ours
 from ..settings import check_strings
-from .added_fields import Category, Perplexity, pipeline_fields
 from .annotator import BUCKET, DROPPED_LINES, REJECT_REASON, Annotator
 from .buckets import BUCKETS, Cutoffs
 from .cluster import Cluster
 from .corpus import Corpus, Paths
+from .fields import Category, Perplexity, pipeline_fields
 from .filters import Filter
 from .running import RunSummary, can_be_reread
 lazy from ..pipeline.cleaning import Cleaner
@@ -85,7 +85,7 @@ def annotate(
 
     with corpus.open(nlp, cluster) as run:
         if buckets:
-            bins = run.survey(replace(job, added=({}, {}))).group("bin")
+            bins = run.survey(replace(job, added=({}, {}))).group("bucket")
             job = replace(job, cutoffs=Cutoffs.from_counts({int(b): n for b, n in bins.items()}))
         tally = run.write(job, "Annotating")
     reasons = tally.group("rejected")

@@ -1,23 +1,25 @@
 """A worker's job in `annotate`: input rows in, kept and rejected rows out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from spacy.language import Language
 
-from ..formats import FormatError, make_docs
-from .added_fields import Fields, Processed, pipeline_fields
+from ..formats import make_docs
 from .buckets import Cutoffs, bin_of
+from .fields import Entities, Fields, Position, Processed, pipeline_fields
 from .filters import Rule
 from .predicting import process
-from .rows import InputRow
+from .rows import InputRow, add_fields, without_bad_rows
 from .tally import Tally
 from .writing import Row
 lazy from ..pipeline.cleaning import Cleaner
 
 # The fields that come from `annotate` itself, and not from a component.
 DROPPED_LINES, BUCKET, REJECT_REASON = "dropped_lines", "bucket", "reject_reason"
+
+type Table = dict[str, Sequence[Any]]  # for each field, its value in each output row
 
 
 @dataclass(frozen=True)
@@ -44,144 +46,130 @@ class Annotator:
         return bool(self.feature_columns)
 
     def __call__(self, nlp: Language, rows: list[InputRow], tally: Tally) -> Sequence[list[Row]]:
-        kept: list[Row] = []
-        rejected: list[Row] = []
-        cleaner = Cleaner(nlp, **self.cleaning) if self.cleaning else None
-        names, reason_name = list(self.added[0]), self.prefix + REJECT_REASON
-        for origin, pieces, answers, verdict in self._answered(nlp, cleaner, rows, 0, tally):
-            row, judged = rows[origin], []
-            try:
-                for piece, values in zip(pieces, answers, strict=True):
-                    reason = verdict.reject_reason if verdict else None
-                    for rule in self.rules:
-                        reason = reason or rule.objection(values)
-                    if self.bucket_by:
-                        values[self.prefix + BUCKET] = self._bucket(values, reason, tally)
-                    if list(values) != names:
-                        values = {name: values[name] for name in names}
-                    if reason and self.added[1]:
-                        values[reason_name] = reason
-                    row.add_fields(piece.fields, values)
-                    judged.append((piece, reason))
-            except FormatError as error:
-                tally.set_aside(error, row)
-                continue
-            for piece, reason in judged:
-                (rejected if reason else kept).append(piece)
-                if reason:
-                    tally.counts[f"rejected:{reason}"] += 1
-                    tally.sample(reason, row, piece.text)
-            for line in verdict.dropped_lines if verdict else ():
-                tally.counts[f"dropped:{line['reason']}"] += 1
-                tally.sample(f"line: {line['reason']}", row, line["text"])
-        return kept, rejected
-
-    def _bucket(self, values: dict[str, Any], reason: str | None, tally: Tally) -> str | None:
-        if reason or (perplexity := values[self.bucket_by or ""]) is None:
-            return None
-        if self.cutoffs is None:
-            tally.counts[f"bin:{bin_of(perplexity)}"] += 1
-            return None
-        tally.counts[f"bucket:{(bucket := self.cutoffs.bucket(perplexity))}"] += 1
-        return bucket
-
-    def _answered(
-        self, nlp: Language, cleaner: Any, rows: list[InputRow], first: int, tally: Tally
-    ) -> Iterator[tuple[int, list[Row], list[dict[str, Any]], Any]]:
-        """For each input row: its number, its output rows, their values and its verdict.
-
-        A batch that the pipeline refuses is halved until the rows at fault are found.
-        """
-        try:
-            groups, processed, verdicts = self._process(nlp, cleaner, rows)
-        except ValueError as error:
-            if not first:  # what fails on an empty row too is no row's fault
-                blank = InputRow("", fields=dict.fromkeys(self.feature_columns))
-                self._process(nlp, cleaner, [blank])
-            if (half := len(rows) // 2) > 0:
-                yield from self._answered(nlp, cleaner, rows[:half], first, tally)
-                yield from self._answered(nlp, cleaner, rows[half:], first + half, tally)
-            else:
-                reason = error.reason if isinstance(error, FormatError) else str(error)
-                tally.set_aside(rows[0].fault(reason), rows[0])
-            return
-        tally.counts["tokens"] += len(processed.batch.ids)
-        if self.per_sentence:
-            found = self._by_sentence(groups, processed, rows, first)
-        else:
-            found = self._by_text(groups, processed, rows, first, verdicts)
-        for origin, ((pieces, answers), verdict) in enumerate(zip(found, verdicts), first):  # noqa: B905
-            yield origin, pieces, answers, verdict
-
-    def _process(
-        self, nlp: Language, cleaner: Any, rows: list[InputRow]
-    ) -> tuple[list[Fields], Processed, list[Any]]:
         wanted = {*self.added[0], self.bucket_by, *(rule.field for rule in self.rules)}
         every = pipeline_fields(nlp, self.prefix, self.per_sentence)
         groups = [group for group in every if not wanted.isdisjoint(group.names)]
         skipped = [group.name for group in every if group.is_aside and group not in groups]
-        texts, verdicts = [row.text for row in rows], [None] * len(rows)
+        cleaner = Cleaner(nlp, **self.cleaning) if self.cleaning else None
+
+        def annotate(some: list[InputRow], first: int) -> Sequence[list[Row]]:
+            processed, verdicts = self._process(nlp, cleaner, some, skipped)
+            read = self._by_sentence if self.per_sentence else self._by_text
+            pieces, table = read(groups, processed, some, first)
+            own = [verdicts[piece.origin - first] for piece in pieces] if verdicts else ()
+            if self.drops_lines:
+                table[self.prefix + DROPPED_LINES] = [verdict.dropped_lines for verdict in own]
+            results = self._judge(rows, pieces, table, own, tally)
+            tally.counts["tokens"] += len(processed.batch.ids)
+            return results
+
+        def check_pipeline() -> None:
+            blank = InputRow("", "", 0, dict.fromkeys(self.feature_columns))
+            self._process(nlp, cleaner, [blank], skipped)
+
+        return without_bad_rows(annotate, rows, tally, check_pipeline)
+
+    def _process(
+        self, nlp: Language, cleaner: Any, rows: list[InputRow], skipped: list[str]
+    ) -> tuple[Processed, list[Any]]:
+        """The pipeline's results, and the cleaner's verdicts if there is one."""
+        texts, verdicts, cells, docs = [row.text for row in rows], [], None, []
         if self.drops_lines:
             verdicts = cleaner.predict(texts)
             texts = [verdict.text for verdict in verdicts]
-        cells = None
         if self.feature_columns:
-            cells = [{name: row.field(name) for name in self.feature_columns} for row in rows]
-        # Tokenized text keeps its tokens and sentences, as it does in training.
-        docs = [
-            next(make_docs(nlp, [row])) if row.tokenized and row.text == text else None
-            for row, text in zip(rows, texts, strict=True)
-        ]
-        processed = process(nlp, texts, cells, skipped, docs if any(docs) else ())
-        if cleaner and not self.drops_lines:
+            records = map(InputRow.record, rows)
+            cells = [{name: r.field(name) for name in self.feature_columns} for r in records]
+        if any(row.tokens for row in rows):  # which are kept with their sentences, as in training
+            docs = [
+                next(make_docs(nlp, [row.record()])) if row.tokens and row.text == text else None
+                for row, text in zip(rows, texts, strict=True)
+            ]
+        processed = process(nlp, texts, cells, skipped, docs)
+        if self.cleaning and not verdicts:
             if processed.docs is None:
-                scored = processed.results.get(self.cleaning and self.cleaning["lm"])
-                verdicts = cleaner.judge(processed.batch, scored)
+                verdicts = cleaner.judge(
+                    processed.batch, processed.results.get(self.cleaning["lm"])
+                )
             else:
                 verdicts = cleaner.predict(texts)
-        return groups, processed, verdicts
+        return processed, verdicts
 
     def _by_text(
-        self,
-        groups: list[Fields],
-        processed: Processed,
-        rows: list[InputRow],
-        first: int,
-        verdicts: list[Any],
-    ) -> Iterator[tuple[list[Row], list[dict[str, Any]]]]:
-        answers = _as_dicts(groups, [group.read(processed) for group in groups], len(rows))
-        for origin, (row, values, verdict) in enumerate(zip(rows, answers, verdicts), first):  # noqa: B905
-            if self.drops_lines:
-                values[self.prefix + DROPPED_LINES] = verdict.dropped_lines
-                yield [Row(verdict.text, row.with_text(verdict.text), origin)], [values]
-            else:
-                yield [Row(row.text, row.fields, origin)], [values]
+        self, groups: list[Fields], processed: Processed, rows: list[InputRow], first: int
+    ) -> tuple[list[Row], Table]:
+        texts = processed.batch.texts
+        if self.drops_lines:
+            fields = list(map(InputRow.with_text, rows, texts, strict=True))
+        else:
+            fields = [row.fields for row in rows]
+        pieces = list(map(Row, texts, fields, range(first, first + len(rows)), strict=True))
+        return pieces, {
+            k: v for g in groups for k, v in zip(g.names, g.read(processed), strict=True)
+        }
 
     def _by_sentence(
         self, groups: list[Fields], processed: Processed, rows: list[InputRow], first: int
-    ) -> Iterator[tuple[list[Row], list[dict[str, Any]]]]:
+    ) -> tuple[list[Row], Table]:
         found = processed.sentences
         spans = list(zip(found.starts.tolist(), found.ends.tolist(), strict=True))
-        answers = _as_dicts(groups, [g.read_sentences(processed) for g in groups], len(spans))
-        bounds, of_texts = found.bounds.tolist(), None
+        bounds = found.bounds.tolist()
+        # A filter accounts for every row, so an empty text goes to the rejected ones.
+        keeps_empty = bool(self.rules or self.cleaning)
+        pieces: list[Row] = []
+        picked: list[int] = []  # for each piece: its sentence, or its text's place after those
         for index, row in enumerate(rows):
-            own = slice(bounds[index], bounds[index + 1])
-            own_spans, values = spans[own], answers[own]
-            # A filter accounts for every row, so an empty text goes to the rejected ones.
-            if not values and (self.rules or self.cleaning):
-                of_texts = of_texts or _as_dicts(
-                    groups, [g.read(processed) for g in groups], len(rows)
-                )
-                own_spans, values = [(0, 0)], [of_texts[index]]
-            for answer in values if row.offset else ():
-                for place in answer, *answer.get(f"{self.prefix}entities", ()):
-                    prefix = self.prefix if place is answer else ""
-                    for name in place.keys() & {f"{prefix}start", f"{prefix}end"}:
-                        place[name] += row.offset
-            yield list(row.pieces(own_spans, first + index)), values
+            own = range(bounds[index], bounds[index + 1])
+            if own or keeps_empty:
+                pieces += row.pieces(spans[own.start : own.stop] or [(0, 0)], first + index)
+                picked += own or [len(spans) + index]
+        shifts = [rows[piece.origin - first].offset or 0 for piece in pieces]
+        table: Table = {}
+        for group in groups:
+            columns = group.read_sentences(processed)
+            if len(pieces) > len(spans):
+                both = ([*a, *b] for a, b in zip(columns, group.read(processed), strict=True))
+                columns = [[column[index] for index in picked] for column in both]
+            if any(shifts) and isinstance(group, Position | Entities):
+                columns = [
+                    list(map(group.shifted, column, shifts, strict=True)) for column in columns
+                ]
+            table.update(zip(group.names, columns, strict=True))
+        return pieces, table
 
+    def _judge(
+        self,
+        rows: list[InputRow],
+        pieces: list[Row],
+        table: Table,
+        verdicts: Sequence[Any],
+        tally: Tally,
+    ) -> Sequence[list[Row]]:
+        """Give the pieces their fields, and part the kept from the rejected."""
+        reasons = [verdict.reject_reason for verdict in verdicts] or [None] * len(pieces)
+        for rule in self.rules:
+            pairs = zip(reasons, table[rule.field], strict=True)
+            reasons = [reason or rule.objection(value) for reason, value in pairs]
+        bins = []
+        if self.bucket_by:
+            pairs = zip(reasons, table[self.bucket_by], strict=True)
+            bins = [None if reason or value is None else bin_of(value) for reason, value in pairs]
+        if self.cutoffs:
+            table[self.prefix + BUCKET] = list(map(self.cutoffs.bucket, bins))
+        kept = [piece for piece, reason in zip(pieces, reasons, strict=True) if not reason]
+        rejected = [piece for piece, reason in zip(pieces, reasons, strict=True) if reason]
+        reasons = list(filter(None, reasons))
+        explained = {self.prefix + REJECT_REASON: reasons} if self.added[1] else {}
+        add_fields(
+            rows, (pieces, {name: table[name] for name in self.added[0]}), (rejected, explained)
+        )
 
-def _as_dicts(groups: list[Fields], columns: list[Any], size: int) -> list[dict[str, Any]]:
-    names = [name for group in groups for name in group.names]
-    rows = zip(*(column for some in columns for column in some), strict=True)
-    return [dict(zip(names, row, strict=True)) for row in rows] or [{} for _ in range(size)]
+        for piece, reason in zip(rejected, reasons, strict=True):
+            tally.note(f"rejected:{reason}", reason, rows[piece.origin], piece.text)
+        for piece, verdict in zip(pieces, verdicts, strict=False):
+            for line in verdict.dropped_lines:
+                reason = line["reason"]
+                tally.note(f"dropped:{reason}", f"line: {reason}", rows[piece.origin], line["text"])
+        counted = table[self.prefix + BUCKET] if self.cutoffs else bins
+        tally.counts.update(f"bucket:{value}" for value in counted if value is not None)
+        return kept, rejected

@@ -28,8 +28,8 @@ class Cutoffs(NamedTuple):
         totals = list(accumulate(counts.get(number, 0) for number in bins))
         return cls(*(bins[bisect_left(totals, totals[-1] * third / 3)] for third in (1, 2)))
 
-    def bucket(self, perplexity: float) -> str:
-        return BUCKETS[bisect_left(self, bin_of(perplexity))]
+    def bucket(self, number: int | None) -> str | None:
+        return None if number is None else BUCKETS[bisect_left(self, number)]
 
     def limits(self) -> list[float | None]:
         """The perplexity below which each bucket lies."""

@@ -6,11 +6,11 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from ..formats import FormatError, suffix_of
+from ..formats import suffix_of
 from ..settings import check_choice
 from .cluster import Cluster
 from .corpus import Corpus, Paths
-from .rows import InputRow
+from .rows import InputRow, add_fields, without_bad_rows
 from .running import RunSummary
 from .tally import Tally
 from .writing import Row
@@ -61,22 +61,22 @@ class _ChunkJob:
         return [{self.prefix + name: example for name, example in _FIELDS.items()}]
 
     def __call__(self, chunker: Chunker, rows: list[InputRow], tally: Tally) -> Sequence[list[Row]]:
-        found = []
-        for markup, run in groupby(rows, self._markup):
-            found += chunker.chunk_many([row.text for row in run], markup)
-        written, names = [], list(self.added[0])
-        for origin, (row, chunks) in enumerate(zip(rows, found, strict=True)):
-            pieces = list(row.pieces(((chunk.start, chunk.end) for chunk in chunks), origin))
-            try:
-                for number, (piece, chunk) in enumerate(zip(pieces, chunks, strict=True)):
-                    start, end = row.offset + chunk.start, row.offset + chunk.end
-                    values = number, start, end, chunk.headings
-                    row.add_fields(piece.fields, dict(zip(names, values, strict=True)))
-            except FormatError as error:
-                tally.set_aside(error, row)
-            else:
-                written += pieces
-        return [written]
+        def cut(some: list[InputRow], first: int) -> Sequence[list[Row]]:
+            found, pieces, values = [], list[Row](), []
+            for markup, run in groupby(some, self._markup):
+                found += chunker.chunk_many([row.text for row in run], markup)
+            for origin, (row, chunks) in enumerate(zip(some, found, strict=True), first):
+                pieces += row.pieces([(chunk.start, chunk.end) for chunk in chunks], origin)
+                shift = row.offset or 0
+                values += [
+                    (number, shift + chunk.start, shift + chunk.end, chunk.headings)
+                    for number, chunk in enumerate(chunks)
+                ]
+            columns = zip(self.added[0], zip(*values, strict=True), strict=False)
+            add_fields(rows, (pieces, dict(columns)))
+            return pieces, []
+
+        return without_bad_rows(cut, rows, tally, lambda: chunker.chunk_many(["a"]))
 
     def _markup(self, row: InputRow) -> str | None:
         if self.markup is None:

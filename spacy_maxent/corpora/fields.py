@@ -2,179 +2,295 @@
 
 import math
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import repeat
 from typing import Any, ClassVar, NamedTuple
 
-from spacy.attrs import ENT_IOB, IS_SPACE, ORTH, POS, TAG
+import numpy as np
 from spacy.language import Language
-from spacy.tokens import Doc, Span
 
-_INSIDE, _BEGINS = 1, 3  # values of ENT_IOB
+from ..pipeline.upstream import is_ours
+from ..tokens import TokenBatch
+lazy from ..sentences.boundaries import list_sentences
+lazy from ..sequences.entities import entities_of
+lazy from ..sequences.tags import tags_of
 
-
-class Passage(NamedTuple):
-    """What one output row is about: a whole text, or one of its sentences."""
-
-    tokens: Any  # a Doc or a Span
-    text: str  # of the whole Doc
-    shift: int = 0  # added to the offsets that are written
+type Columns = Sequence[Sequence[Any]]  # for each field, its value in each row
 
 
-@dataclass(frozen=True)
+class SentenceSpans(NamedTuple):
+    """The sentences of a batch. Each array is int64 (sentences), but for `bounds`."""
+
+    bounds: np.ndarray  # (texts + 1): text `i` has the sentences `bounds[i]:bounds[i + 1]`
+    texts: np.ndarray
+    first_tokens: np.ndarray  # in the batch, whitespace included
+    end_tokens: np.ndarray
+    starts: np.ndarray  # in the characters of its text, with no whitespace around it
+    ends: np.ndarray
+
+
+class Processed:
+    """Texts after the pipeline: as Docs if it needed them, or else as each component's result."""
+
+    def __init__(self, batch: TokenBatch, results: dict[str, Any], docs: Any = None) -> None:
+        self.batch, self.results, self.docs = batch, results, docs
+
+    @cached_property
+    def sentences(self) -> SentenceSpans:
+        """Those that have words."""
+        batch, words = self.batch, self.batch.words.tokens
+        is_edge = np.append(batch.sent_starts == 1, True)
+        is_edge[batch.bounds] = True
+        edges = is_edge.nonzero()[0]
+        word_edges = words.searchsorted(edges)
+        kept = (word_edges[1:] > word_edges[:-1]).nonzero()[0]
+        firsts, lasts = words[word_edges[kept]], words[word_edges[kept + 1] - 1]
+        return SentenceSpans(
+            edges[kept].searchsorted(batch.bounds),
+            batch.bounds.searchsorted(firsts, "right") - 1,
+            edges[kept],
+            edges[kept + 1],
+            batch.offsets[firsts],
+            batch.offsets[lasts] + batch.types.lengths[batch.ids[lasts]],
+        )
+
+
 class Fields:
-    """Values that are read from a Doc together."""
+    """Values that one component gives together."""
 
-    component: str
-    prefix: str  # of the fields' names
-    base_names: ClassVar[tuple[str, ...]]
+    # Each field's name, with a value that shows its type.
+    examples: ClassVar[dict[str, Any]]
+    # Whether no other component depends on this one, so that it can be skipped.
+    is_aside: ClassVar[bool] = True
 
-    @property
-    def names(self) -> list[str]:
-        return [self.prefix + name for name in self.base_names]
+    def __init__(self, name: str, component: Any, prefix: str) -> None:
+        self.name, self.component = name, component
+        self.names = [prefix + field for field in self.examples] if prefix else [*self.examples]
 
-    def read(self, passage: Passage) -> tuple[Any, ...]:
+    def typed_examples(self) -> dict[str, Any]:
+        return dict(zip(self.names, self.examples.values(), strict=True))
+
+    def read(self, texts: Processed) -> Columns:
+        """The values for each text."""
         raise NotImplementedError
+
+    def read_sentences(self, texts: Processed) -> Columns:
+        """The values for each sentence: by default, those of its text."""
+        owners = texts.sentences.texts.tolist()
+        return [[column[text] for text in owners] for column in self.read(texts)]
+
+    def _answers(self, texts: Processed) -> list[Any]:
+        return self.component.answers(texts.batch, texts.results[self.name])
 
 
 class Sentences(Fields):
-    base_names = ("sentences",)
+    examples = {"sentences": [[0, 0]]}
+    is_aside = False
 
-    def read(self, passage: Passage) -> tuple[Any, ...]:
-        return ([(start, end) for _, start, end in sentences(passage.tokens.doc, passage.text)],)
+    def read(self, texts: Processed) -> Columns:
+        return [[list(map(list, found.offsets)) for found in list_sentences(texts.batch)]]
 
 
 class Position(Fields):
-    base_names = ("start", "end")
+    examples = {"start": 0, "end": 0}
+    is_aside = False
 
-    def read(self, passage: Passage) -> tuple[Any, ...]:
-        start, end = _trimmed(passage.tokens[:], passage.text)
-        return passage.shift + start, passage.shift + end
+    def read(self, texts: Processed) -> Columns:
+        return [[0] * len(texts.batch)] * 2
 
+    def read_sentences(self, texts: Processed) -> Columns:
+        return texts.sentences.starts.tolist(), texts.sentences.ends.tolist()
 
-@dataclass(frozen=True)
-class Scores(Fields):
-    extension_prefix: str
-    base_names = ("perplexity", "log10_prob", "oov_rate")
-
-    def read(self, passage: Passage) -> tuple[Any, ...]:
-        get = passage.tokens._.get
-        values = [get(self.extension_prefix + name) for name in self.base_names]
-        return (None, None, None) if values[0] is None else tuple(map(_finite, values))
+    def shifted(self, value: Any, shift: int) -> Any:
+        return value + shift
 
 
-@dataclass(frozen=True)
+class Perplexity(Fields):
+    examples = {"perplexity": 0.0, "log10_prob": 0.0, "oov_rate": 0.0}
+
+    def read(self, texts: Processed) -> Columns:
+        return self._columns(self._answers(texts) if texts.docs is None else self._on(texts.docs))
+
+    def read_sentences(self, texts: Processed) -> Columns:
+        _, owners, firsts, ends, *_ = texts.sentences
+        if texts.docs is None:
+            return self._columns(texts.results[self.name].totals(firsts, ends).answers())
+        shift = texts.batch.bounds[owners]
+        spans = zip(
+            owners.tolist(), (firsts - shift).tolist(), (ends - shift).tolist(), strict=True
+        )
+        return self._columns(self._on(texts.docs[text][first:end] for text, first, end in spans))
+
+    def _on(self, passages: Any) -> list[list[Any]]:
+        names = [self.component.prefix + name for name in self.examples]
+        return [[passage._.get(name) for name in names] for passage in passages]
+
+    def _columns(self, answers: Sequence[Any]) -> Columns:
+        """JSON has no infinity, which a model with no smoothing can give."""
+        largest = sys.float_info.max
+        rows = [
+            (None, None, None)
+            if answer[0] is None
+            else (largest, max(answer[1], -largest), answer[2])
+            if answer[0] == math.inf
+            else answer[:3]
+            for answer in answers
+        ]
+        return list(zip(*rows, strict=True)) or [()] * 3
+
+
 class Category(Fields):
-    labels: tuple[str, ...]
-    decision: str | None  # the extension that holds our classifier's answer, which can be none
-    base_names = ("predicted_label", "confidence", "label_scores")
+    examples = {"predicted_label": "", "confidence": 0.0, "label_scores": {}}
 
-    def read(self, passage: Passage) -> tuple[Any, ...]:
+    def typed_examples(self) -> dict[str, Any]:
+        scores = dict.fromkeys(self.component.labels, 0.0)
+        return super().typed_examples() | {self.names[2]: scores}
+
+    def read(self, texts: Processed) -> Columns:
+        if texts.docs is None:
+            # Each answer's `cats` would take several times as long.
+            labels, values = self.component.labels, texts.results[self.name].probabilities.tolist()
+            scores = map(dict, map(zip, repeat(labels), values, strict=False))
+            decided = [answer.labels for answer in self._answers(texts)]
+            rows = list(map(self._row, scores, decided, strict=True))
+        else:
+            rows = list(map(self._on, texts.docs))
         # A classifier scores even an empty text, with its priors.
-        if not passage.text or passage.text.isspace():
-            return None, None, None
-        doc = passage.tokens.doc
-        scores = {label: float(doc.cats[label]) for label in self.labels}
-        chosen = doc._.get(self.decision) if self.decision else None
-        # Categorizers with the same prefix share the extension.
-        return *self._decide(scores, chosen and [name for name in chosen if name in scores]), scores
+        if not getattr(self.component, "columns", None):
+            for index, text in enumerate(texts.batch.texts):
+                if not text or text.isspace():
+                    rows[index] = None, None, None
+        return list(zip(*rows, strict=True))
 
-    def _decide(self, scores: dict[str, float], chosen: list[str] | None) -> tuple[Any, float]:
-        best = max(scores, key=scores.__getitem__)
-        return None if chosen == [] else best, scores[best]
+    def _on(self, doc: Any) -> tuple[Any, Any, Any]:
+        # spaCy's own classifier leaves a batch of empty Docs unscored.
+        scores = {label: float(doc.cats.get(label, 0)) for label in self.component.labels}
+        if is_ours(self.component):  # categorizers with the same prefix share the extension
+            decided = doc._.get(f"{self.component.prefix}maxent_labels") or ()
+            chosen = [label for label in decided if label in scores]
+        else:
+            chosen = self._choose(scores)
+        return self._row(scores, chosen)
+
+    def _row(self, scores: dict[str, float], chosen: Sequence[str]) -> tuple[Any, Any, Any]:
+        return chosen[0] if chosen else None, max(scores.values()), scores
+
+    def _choose(self, scores: dict[str, float]) -> list[str]:
+        return [max(scores, key=scores.__getitem__)]
 
 
-@dataclass(frozen=True)
 class Categories(Category):
-    threshold: float | None  # of spaCy's own classifier
-    base_names = ("predicted_labels", "confidence", "label_scores")
+    examples = {"predicted_labels": [""], "confidence": 0.0, "label_scores": {}}
 
-    def _decide(self, scores: dict[str, float], chosen: list[str] | None) -> tuple[Any, float]:
-        """The labels that apply, and the probability of the least likely yes or no."""
-        if chosen is None:
-            chosen = [label for label, score in scores.items() if score >= (self.threshold or 0.5)]
-        return chosen, min(p if label in chosen else 1 - p for label, p in scores.items())
+    def _row(self, scores: dict[str, float], chosen: Sequence[str]) -> tuple[Any, Any, Any]:
+        """The confidence is the probability of the least likely yes or no."""
+        confidence = min(p if label in chosen else 1 - p for label, p in scores.items())
+        return list(chosen), confidence, scores
+
+    def _choose(self, scores: dict[str, float]) -> list[str]:
+        threshold = self.component.cfg["threshold"] or 0.5
+        return [label for label, score in scores.items() if score >= threshold]
+
+
+class Quality(Fields):
+    examples = {"quality": {}}
+
+    def typed_examples(self) -> dict[str, Any]:
+        (signals,) = self.component.predict(["A text."])
+        return {self.names[0]: dict.fromkeys(signals, 0.0)}
+
+    def read(self, texts: Processed) -> Columns:
+        return [self._answers(texts) if texts.docs is None else [d._.quality for d in texts.docs]]
 
 
 class Tags(Fields):
-    base_names = ("tokens", "tags", "pos")
+    examples = {"tokens": [""], "tags": [""], "pos": [""]}
+    is_aside = False
 
-    def read(self, passage: Passage) -> tuple[Any, ...]:
-        strings = passage.tokens.vocab.strings
-        rows = passage.tokens.to_array([int(ORTH), int(TAG), int(POS), int(IS_SPACE)])
-        columns = rows[rows[:, 3] == 0, :3].T.tolist()
-        return tuple([*map(strings.__getitem__, c)] if any(c) else [] for c in columns)
+    def read(self, texts: Processed) -> Columns:
+        return _without_blanks(tags_of(texts.batch))
+
+    def read_sentences(self, texts: Processed) -> Columns:
+        by_text, found, (words, bounds) = tags_of(texts.batch), texts.sentences, texts.batch.words
+        firsts, ends = (
+            (words.searchsorted(tokens) - bounds[found.texts]).tolist()
+            for tokens in (found.first_tokens, found.end_tokens)
+        )
+        spans = zip(found.texts.tolist(), firsts, ends, strict=True)
+        return _without_blanks([[strings[a:b] for strings in by_text[i]] for i, a, b in spans])
 
 
 class Entities(Fields):
-    base_names = ("entities",)
+    examples = {"entities": [{"start": 0, "end": 0, "label": "", "text": ""}]}
+    is_aside = False
 
-    def read(self, passage: Passage) -> tuple[Any, ...]:
-        """Those that begin in the passage. `Span.ents` would search the whole Doc each time."""
-        tokens, text, shift = passage
-        doc, span, found = tokens.doc, tokens[:], []
-        for index in (span.to_array([int(ENT_IOB)]).ravel() == _BEGINS).nonzero()[0].tolist():
-            first = last = span[index]
-            while last.i + 1 < len(doc) and last.nbor().ent_iob == _INSIDE:
-                last = last.nbor()
-            start, end, kind = first.idx, last.idx + len(last), first.ent_type_
-            found.append(
-                {"start": shift + start, "end": shift + end, "label": kind, "text": text[start:end]}
-            )
-        return (found,)
+    def read(self, texts: Processed) -> Columns:
+        return [[answer.entities for answer in entities_of(texts.batch)]]
+
+    def read_sentences(self, texts: Processed) -> Columns:
+        """Those that begin in each sentence."""
+        (by_text,), found = self.read(texts), texts.sentences
+        starts = [[entity["start"] for entity in entities] for entities in by_text]
+        spans = zip(found.texts.tolist(), found.starts.tolist(), found.ends.tolist(), strict=True)
+        return [
+            [by_text[i][bisect_left(starts[i], a) : bisect_left(starts[i], b)] for i, a, b in spans]
+        ]
+
+    def shifted(self, value: Any, shift: int) -> Any:
+        return [it | {"start": it["start"] + shift, "end": it["end"] + shift} for it in value]
 
 
-def pipeline_fields(nlp: Language, prefix: str, per_sentence: bool) -> list[Fields]:
+_OWN: dict[str, type[Fields]] = {
+    "maxent_sentencizer": Sentences,
+    "maxent_tagger": Tags,
+    "maxent_ner": Entities,
+    "maxent_textcat": Category,
+    "ngram_lm": Perplexity,
+    "text_quality": Quality,
+}
+_ASSIGNED: dict[str, type[Fields]] = {
+    "doc.sents": Sentences,
+    "token.is_sent_start": Sentences,
+    "token.tag": Tags,
+    "token.pos": Tags,
+    "doc.ents": Entities,
+    "doc.cats": Category,
+}
+
+
+def pipeline_fields(nlp: Language, prefix: str = "", per_sentence: bool = False) -> list[Fields]:
     """The fields of every component that says what it assigns."""
-    shared: dict[type[Fields], Fields] = {}
+    shared: dict[type[Fields], Fields] = {}  # of which a Doc has one, whoever sets it
     own: list[Fields] = []
+    category_prefix = None
     component: Any
     for name, component in nlp.pipeline:
-        assigns = set(nlp.get_pipe_meta(name).assigns)
-        for kind, attributes in (
-            (Position if per_sentence else Sentences, {"doc.sents", "token.is_sent_start"}),
-            (Tags, {"token.tag", "token.pos"}),
-            (Entities, {"doc.ents"}),
-        ):
-            if assigns & attributes:
-                shared[kind] = kind(name, prefix)
-        if nlp.get_pipe_meta(name).factory == "ngram_lm":
-            own.append(Scores(name, prefix + component.prefix, component.prefix))
-        elif "doc.cats" in assigns and getattr(component, "labels", None):
-            is_first = not any(isinstance(fields, Category) for fields in own)
-            own.append(
-                _category_fields(name, component, prefix if is_first else f"{prefix}{name}_")
-            )
+        kind = _OWN.get(getattr(component, "factory", ""))
+        kinds = [kind] if kind else map(_ASSIGNED.get, nlp.get_pipe_meta(name).assigns)
+        for kind in kinds:
+            if kind is Category:
+                if getattr(component, "labels", None):
+                    # The second is spaCy's textcat_multilabel.
+                    flag = "multilabel" if is_ours(component) else "support_missing_values"
+                    kind = Categories if getattr(component, flag, False) else Category
+                    category_prefix = prefix if category_prefix is None else f"{prefix}{name}_"
+                    own.append(kind(name, component, category_prefix))
+            elif kind and kind.is_aside:
+                own.append(kind(name, component, prefix + getattr(component, "prefix", "")))
+            elif kind:
+                kind = Position if per_sentence and kind is Sentences else kind
+                shared[kind] = kind(name, component, prefix)
     if per_sentence and Position not in shared:
         raise ValueError("`per_sentence` needs a pipeline with a sentencizer, such as blank:en.")
+    if not (shared or own):
+        raise ValueError(
+            "The pipeline has no trained component that sets sentences, categories, perplexity, "
+            "tags or entities. To split sentences with no training, use the model blank:en."
+        )
     return [*shared.values(), *own]
 
 
-def _category_fields(name: str, component: Any, prefix: str) -> Category:
-    labels = tuple(component.labels)
-    is_ours = getattr(component, "factory", None) == "maxent_textcat"
-    decision = f"{component.prefix}maxent_labels" if is_ours else None
-    if is_ours and component.multilabel:
-        return Categories(name, prefix, labels, decision, None)
-    if getattr(component, "support_missing_values", False):  # spaCy's textcat_multilabel
-        return Categories(name, prefix, labels, None, component.cfg["threshold"])
-    return Category(name, prefix, labels, decision)
-
-
-def sentences(doc: Doc, text: str) -> Iterator[tuple[Span, int, int]]:
-    """Each sentence that has words, with its offsets less any whitespace around it."""
-    for span in doc.sents:
-        start, end = _trimmed(span, text)
-        if start < end:
-            yield span, start, end
-
-
-def _trimmed(span: Span, text: str) -> tuple[int, int]:
-    start = span.start_char
-    words = text[start : span.end_char].rstrip()
-    return start + len(words) - len(words.lstrip()), start + len(words)
-
-
-def _finite(value: float) -> float:
-    """JSON has no infinity, which a model with no smoothing can give."""
-    return value if math.isfinite(value) else math.copysign(sys.float_info.max, value)
+def _without_blanks(tags: Sequence[Any]) -> Columns:
+    return [[row[field] if any(row[field]) else [] for row in tags] for field in range(3)]

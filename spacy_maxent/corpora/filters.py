@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..formats import listed
 from ..settings import check_bool, check_float, check_int, check_strings
-from .added_fields import Categories, Category, Fields, Perplexity
+from .fields import Categories, Category, Fields, Perplexity
 
 
 class Rule(NamedTuple):
@@ -18,9 +18,8 @@ class Rule(NamedTuple):
     high: float = math.inf
     labels: tuple[str, ...] | None = None
 
-    def objection(self, values: dict[str, Any]) -> str | None:
-        """Why a row with these values is rejected, if it is."""
-        value = values[self.field]
+    def objection(self, value: Any) -> str | None:
+        """Why a row with this value in the field is rejected, if it is."""
         if value is None:
             return "no score" if self.labels is None else "no label"
         if self.labels is not None:

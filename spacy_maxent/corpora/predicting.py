@@ -1,7 +1,7 @@
 """A whole pipeline on strings. Docs are made only for components that need them."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any
 
 from spacy.language import Language
@@ -10,8 +10,9 @@ from spacy.tokens import Doc
 from ..pipeline.upstream import ANYTHING, is_ours
 from ..tokens import reader_of
 from ..tokens.reader import as_iterable, in_groups, make_doc, with_texts
-from .added_fields import Fields, Processed, pipeline_fields
+from .fields import Fields, Processed, pipeline_fields
 from .long_texts import run_pipeline
+from .worker import collector_paused
 lazy from ..textcat.columns import column_rows
 
 _ONLY_ON_DOCS = frozenset({ANYTHING, "NORM"})
@@ -30,7 +31,9 @@ def predict(
     """
     groups = pipeline_fields(nlp)
     rows = None if columns is None else column_rows(columns)
-    return _answers(nlp, groups, in_groups(as_iterable(texts)), rows)
+    return _answers(
+        nlp, groups, in_groups(texts if type(texts) is list else as_iterable(texts)), rows
+    )
 
 
 def _answers(
@@ -43,9 +46,13 @@ def _answers(
         cells = None if rows is None else list(islice(rows, len(texts)))
         if cells is not None and len(cells) < len(texts):
             raise ValueError("`columns` has fewer rows than there are texts.")
-        processed = process(nlp, texts, cells)
-        for values in zip(*[c for group in groups for c in group.read(processed)], strict=True):
-            yield dict(zip(names, values, strict=True))
+        with collector_paused():
+            processed = process(nlp, texts, cells)
+            values = [column for group in groups for column in group.read(processed)]
+            answers = list(
+                map(dict, map(zip, repeat(names), zip(*values, strict=True), strict=False))
+            )
+        yield from answers
     if rows is not None and next(rows, None) is not None:
         raise ValueError("`columns` has more rows than there are texts.")
 

@@ -1,9 +1,9 @@
 """The input's rows on their way to a worker, and what a worker does with a batch of them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
-from typing import Any, Protocol
+from itertools import groupby, starmap
+from typing import Any, NamedTuple, Protocol
 
 from ..formats import (
     Account,
@@ -24,11 +24,23 @@ from .writing import Row, as_text
 lazy from .parquet import serialize
 
 
-@dataclass(slots=True)
-class InputRow(Record):
+class InputRow(NamedTuple):
     """What is worked on. A file's own labels, sentences and tags take no part, as a rule."""
 
-    is_excerpt: bool = False  # of its file, from `offset` on
+    text: str
+    path: str
+    line: int
+    fields: dict[str, Any]
+    row: int = 0
+    text_columns: tuple[str, ...] = ()
+    offset: int | None = None  # where the text is a stretch of its file
+    tokens: tuple[Any, Any] | None = None  # the words and sentences of tokenized text
+
+    def record(self) -> Record:
+        record = Record(self.text, self.path, self.line, self.fields, row=self.row)
+        if self.tokens:
+            (record.words, record.sents), record.tokenized = self.tokens, True
+        return record
 
     def with_text(self, text: str) -> dict[str, Any]:
         """The fields with `text` in place of the row's own, and with no offsets into that."""
@@ -42,20 +54,73 @@ class InputRow(Record):
         line, previous = self.line, 0
         for start, end in spans:
             fields = self.with_text(text := self.text[start:end])
-            if self.is_excerpt:
+            if self.offset is not None:
                 fields["line"] = line = line + count_line_ends(self.text, previous, start)
                 previous = start
             yield Row(text, fields, origin)
 
-    def add_fields(self, fields: dict[str, Any], added: dict[str, Any]) -> None:
-        """Refuse to change a field. An earlier run of the same model left the same values."""
-        for name in () if fields.keys().isdisjoint(added) else added:
-            if name in fields and as_text(fields[name]) != as_text(added[name]):
-                raise self.fault(
-                    f"the field {name!r} would be overwritten. Set `prefix`, such as new_, to "
-                    "name ours differently."
-                )
-        fields |= added
+
+def as_item(record: Record, shown_path: str | None = None) -> tuple[Any, ...]:
+    """The values of an InputRow. A plain tuple pickles several times as fast."""
+    text, path, line, fields = record.text, shown_path or record.path, record.line, record.fields
+    if fields:
+        return text, path, line, fields, record.row, record.text_columns
+    offset = record.offset if record.doc is None else None
+    tokens = (record.words, record.sents) if record.tokenized else None
+    return text, path, line, {"path": path, "line": line, "text": text}, 0, (), offset, tokens
+
+
+def add_fields(
+    rows: list[InputRow], *additions: tuple[list[Row], dict[str, Sequence[Any]]]
+) -> None:
+    """Give each list of output rows its columns, or raise before any row has changed.
+
+    No field may be overwritten, but by the same value, as an earlier run of the model left it.
+    """
+    for pieces, columns in additions:
+        for name in set().union(*[piece.fields for piece in pieces]).intersection(columns):
+            for piece, value in zip(pieces, columns[name], strict=True):
+                if name in piece.fields and as_text(piece.fields[name]) != as_text(value):
+                    raise (
+                        rows[piece.origin]
+                        .record()
+                        .fault(
+                            f"the field {name!r} would be overwritten. Set `prefix`, such as new_, "
+                            "to name ours differently."
+                        )
+                    )
+    for pieces, columns in additions:
+        for name, values in columns.items():
+            for piece, value in zip(pieces, values, strict=True):
+                piece.fields[name] = value
+
+
+def without_bad_rows(
+    work: Callable[[list[InputRow], int], Sequence[list[Row]]],
+    rows: list[InputRow],
+    tally: Tally,
+    check_model: Callable[[], Any],
+) -> Sequence[list[Row]]:
+    """The kept and rejected rows from `work(some rows, the number of the first)`.
+
+    Rows that it refuses are found by halving, and go to the tally. Before that, `check_model` may
+    raise a fault that is no row's.
+    """
+    kept, rejected, waiting = list[Row](), list[Row](), [(0, len(rows))]
+    while waiting:
+        start, end = waiting.pop()
+        try:
+            for found, more in zip((kept, rejected), work(rows[start:end], start), strict=True):
+                found += more
+        except ValueError as error:
+            if end - start == len(rows):
+                check_model()
+            if (middle := (start + end) // 2) > start:
+                waiting += (middle, end), (start, middle)
+            else:
+                row, reason = rows[start], getattr(error, "reason", None) or str(error)
+                tally.bad_rows.append((row.path, row.line, reason, row.row, row.fields))
+    return kept, rejected
 
 
 class RowJob(Protocol):
@@ -82,11 +147,10 @@ class BatchJob:
 
     job: RowJob
     writers: Sequence[Any]
-    shown_path: str | None  # in place of the rows' own
 
     def __call__(self, shared: Any, items: list[Any]) -> Finished:
         table = items.pop(0) if isinstance(items[0], bytes) else None
-        rows, tally = [as_row(item, self.shown_path) for item in items], Tally()
+        rows, tally = list(starmap(InputRow, items)), Tally()
         tally.counts.update(rows=len(rows), empty=sum(not r.text or r.text.isspace() for r in rows))
         first = rows[0]
         rewritten = first.text_columns if table and self.job.rewrites_text else ()
@@ -102,13 +166,14 @@ class BatchJob:
         return Finished(tally, *encoded)
 
     def batches(
-        self, sources: Sequence[Source], options: Options, account: Account
+        self, sources: Sequence[Source], options: Options, account: Account, shown_path: str | None
     ) -> Iterator[Packed]:
         """Read the sources. Parquet's own columns travel beside its rows, if they are wanted."""
         formats = {writer.format for writer in self.writers}
         for is_parquet, run in groupby(sources, lambda source: source.format == "parquet"):
             if not (is_parquet and "parquet" in formats):
-                yield from pack(map(as_item, records_of(list(run), options, account=account)))
+                stream = records_of(list(run), options, account=account)
+                yield from pack(as_item(record, shown_path) for record in stream)
                 continue
             for source in run:
                 added = {name for example in self.job.added for name in example}
@@ -119,26 +184,4 @@ class BatchJob:
                 )
                 for table, records in parquet_batches(source, options, account, all_fields):
                     if records:
-                        yield packed([serialize(table), *map(as_item, records)])
-
-
-def as_item(record: Record) -> tuple[Any, ...]:
-    """A tuple pickles several times as fast as a record."""
-    text, path, line, fields = record.text, record.path, record.line, record.fields
-    item = text, path, line, fields, record.row, record.text_columns
-    if fields:
-        return item
-    tokens = (record.words, record.sents) if record.tokenized else None
-    return *item, record.offset if record.doc is None else None, tokens
-
-
-def as_row(item: tuple[Any, ...], shown_path: str | None = None) -> InputRow:
-    text, path, line, fields, number, text_columns, *plain = item
-    row = InputRow(text, shown_path or path, line, fields, row=number, text_columns=text_columns)
-    if plain:
-        offset, tokens = plain
-        row.fields = {"path": row.path, "line": line, "text": text}
-        row.offset, row.is_excerpt = offset or 0, offset is not None
-        if tokens:
-            (row.words, row.sents), row.tokenized = tokens, True
-    return row
+                        yield packed([serialize(table), *(as_item(r, shown_path) for r in records)])

@@ -13,7 +13,7 @@ from ..formats import Account, Options, Record, Source, fault, parquet_schema, r
 from .checkpoint import Checkpoint, Finished
 from .cluster import Workers
 from .outputs import STANDARD_STREAM, is_stream, open_output
-from .rows import BatchJob, RowJob, as_item, as_row
+from .rows import BatchJob, InputRow, RowJob, as_item
 from .tally import Tally
 from .worker import Job, pack
 from .writing import Writer
@@ -133,9 +133,11 @@ class CorpusRun:
             }
             others = (telling_records(s, is_typed) for s in sources if s.path not in typed)
             seen = progress.track(chain(first, chain.from_iterable(others)), "Finding the columns")
-            rows = map(as_row, map(as_item, seen))
+            rows = (InputRow(*as_item(record)) for record in seen)
             fields = (row.with_text("") if job.rewrites_text else row.fields for row in rows)
             schemas = {"schemas": list(typed.values())} if is_typed else {}
             writers[index] = writer.with_columns(fields, added, **schemas)
-        batch_job = BatchJob(job, writers, route.shown_path)
-        return batch_job, batches or batch_job.batches(route.sources, self.options, account)
+        batch_job = BatchJob(job, writers)
+        return batch_job, batches or batch_job.batches(
+            route.sources, self.options, account, route.shown_path
+        )

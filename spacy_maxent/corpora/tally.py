@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from ..formats import FormatError, Record, to_json
+from ..formats import to_json
 
 _SAMPLES = 5
 _SAMPLE_CHARACTERS = 300
@@ -24,13 +24,11 @@ class Tally:
         prefix, found = f"{name}:", self.counts.most_common()
         return {key.removeprefix(prefix): n for key, n in found if key.startswith(prefix)}
 
-    def sample(self, kind: str, record: Record, text: str) -> None:
-        samples = self.samples.setdefault(kind, [])
-        if len(samples) < _SAMPLES:
-            samples.append({"place": record.place, "text": text[:_SAMPLE_CHARACTERS]})
-
-    def set_aside(self, error: FormatError, record: Record) -> None:
-        self.bad_rows.append((error.path, error.line, error.reason, error.row, record.fields))
+    def note(self, key: str, kind: str, row: Any, text: str) -> None:
+        """Count `key`, and keep the text from this input row if there are few of its kind."""
+        self.counts[key] += 1
+        if len(samples := self.samples.setdefault(kind, [])) < _SAMPLES:
+            samples.append({"place": row.record().place, "text": text[:_SAMPLE_CHARACTERS]})
 
     def add(self, other: Tally) -> None:
         """Bad rows are not gathered, since the caller writes them out as they come."""

@@ -1,9 +1,11 @@
 """Batches, and the pipeline that works through them in bounded memory."""
 
 import contextlib
+import gc
 import pickle
 import threading
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
+from itertools import chain, islice
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -11,6 +13,7 @@ from spacy.language import Language
 
 _BATCH_BYTES = 1 << 19
 _BATCH_ITEMS = 2000
+_PICKLED_TOGETHER = 16
 # Nothing is cached inside a memory zone, which makes tokenizing slower. So a worker
 # first lets the vocabulary learn the common words, and uses zones once it reaches either limit.
 _LASTING_STRINGS = 50_000
@@ -23,26 +26,28 @@ Job = Callable[[Any, Any], Any]
 
 
 class Packed(bytes):
-    """A list of items, pickled one by one. A job is given the list."""
+    """A list of items, pickled a few at a time. A job is given the list."""
 
 
 def pack(items: Iterable[Any], scale: int = 1) -> Generator[Packed]:
     """Consecutive items in batches, cut by their whole size and not just their text's."""
-    batch: list[bytes] = []
-    size = 0
-    for item in items:
-        batch.append(pickle.dumps(item))
-        size += len(batch[-1])
-        if size >= scale * _BATCH_BYTES or len(batch) >= scale * _BATCH_ITEMS:
+    remaining, batch = iter(items), list[bytes]()
+    size, count, step = 0, 0, 1
+    while some := list(islice(remaining, min(step, scale * _BATCH_ITEMS - count))):
+        batch.append(pickle.dumps(some))
+        size, count = size + len(batch[-1]), count + len(some)
+        # Small items pickle faster together. Large ones must not overshoot the batch's size.
+        step = min(2 * step, _PICKLED_TOGETHER) if len(batch[-1]) < _BATCH_BYTES // 16 else 1
+        if size >= scale * _BATCH_BYTES or count >= scale * _BATCH_ITEMS:
             yield Packed(pickle.dumps(batch))
-            batch, size = [], 0
+            batch, size, count = [], 0, 0
     if batch:
         yield Packed(pickle.dumps(batch))
 
 
-def packed(items: Iterable[Any]) -> Packed:
+def packed(items: list[Any]) -> Packed:
     """One batch of all these items."""
-    return Packed(pickle.dumps(list(map(pickle.dumps, items))))
+    return Packed(pickle.dumps([pickle.dumps(items)]))
 
 
 class Worker:
@@ -58,8 +63,21 @@ class Worker:
             if isinstance(item, Packed):
                 if isinstance(self._shared, Language) and _has_grown_enough(self._shared, item):
                     stack.enter_context(self._shared.memory_zone())
-                item = list(map(pickle.loads, pickle.loads(item)))
+                stack.enter_context(collector_paused())
+                return job(self._shared, [*chain(*map(pickle.loads, pickle.loads(item)))])
             return job(self._shared, item)
+
+
+@contextlib.contextmanager
+def collector_paused() -> Iterator[None]:
+    """A batch's rows would count as long-lived, and set off collections of the whole heap."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _has_grown_enough(nlp: Language, batch: Packed) -> bool:
