@@ -1,17 +1,24 @@
 """A whole three-component pipeline beside stock spaCy: start-up, raw text, saving and memory."""
 
+import json
+import lzma
 import os
 import sys
 import tempfile
+from collections import deque
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import spacy
 from spacy.language import Language
 
+from spacy_maxent.corpora import predict
 from spacy_maxent.formats import read_records
+from spacy_maxent.splitting import blank_pipeline
+from spacy_maxent.tokens import reader_of
 
 from .harness import DATA, OURS, ROOT, Row, best_time, run_command, timed
 from .tokenizer import trained_pipeline
@@ -25,16 +32,11 @@ import spacy_maxent.factories
 open(sys.argv[1], "w").write(str(time.perf_counter() - start))
 """
 STREAM = """
-import spacy, sys
-from spacy.tokens import Doc
-nlp = spacy.load(sys.argv[1])
-for batch in range(int(sys.argv[2]) // 100_000):
-    with nlp.memory_zone():
-        # Each text has ten words that no earlier one had.
-        texts = ([f"w{batch}x{text}y{i}" for i in range(10)] + ["the", "bank", "."] * 330
-                 for text in range(100))
-        for doc in nlp.pipe(Doc(nlp.vocab, words=words) for words in texts):
-            doc._.perplexity
+import collections, spacy, spacy_maxent, sys
+# Each text has 1,000 tokens, and ten words that no earlier one had.
+common = " the bank." * 330
+texts = (" ".join(f"w{n}y{i}" for i in range(10)) + common for n in range(int(sys.argv[2]) // 1000))
+collections.deque(spacy_maxent.predict(spacy.load(sys.argv[1]), texts), 0)
 """
 
 
@@ -46,8 +48,7 @@ def start_up(ours: Path, stock: Path, scratch: Path, repeats: int) -> Iterator[R
         name: min(load(path) for _ in range(repeats))
         for name, path in [(OURS, ours), (STOCK, stock)]
     }
-    caches = (str(scratch / f"empty-cache-{number}") for number in range(repeats))
-    cold, _ = min(load(ours, env=os.environ | {"NUMBA_CACHE_DIR": cache}) for cache in caches)
+    cold, _ = load(ours, env=os.environ | {"NUMBA_CACHE_DIR": str(scratch / "empty-cache")})
     table = "New process"
     yield Row(table, "Load and annotate one text, s", {n: run[0] for n, run in runs.items()}, 2)
     yield Row(table, "The same, first time after installing, s", {OURS: cold}, 2)
@@ -59,32 +60,88 @@ def start_up(ours: Path, stock: Path, scratch: Path, repeats: int) -> Iterator[R
     yield Row(table, "Importing the plugin, ms", {OURS: 1e3 * min(imports)}, 0)
 
 
-def raw_text(ours: Path, stock: Path, step: int) -> Iterator[Row]:
-    def texts(name: str, count: int) -> list[str]:
-        records = read_records(DATA / f"textcat/{name}.jsonl.xz", with_labels=False)
-        return [record.text for record in islice(records, count // step)]
+def texts_of(name: str, count: int | None) -> list[str]:
+    return [row.text for row in islice(read_records(DATA / name, with_labels=False), count)]
 
-    def in_two_processes(nlp: Language, inputs: list[str]) -> int:
-        return sum(map(len, nlp.pipe(inputs, n_process=2, batch_size=200)))
 
-    def one_by_one(nlp: Language, inputs: list[str]) -> int:
-        return sum(len(nlp(text)) for text in inputs)
+def stock_pipeline(lang: str) -> Language:
+    nlp = spacy.blank(lang)
+    nlp.add_pipe("sentencizer")
+    return nlp
 
-    passages, queries = texts("authors-train", 25_000), texts("banking77-train", 10_000)
-    for case, function in [
-        ("Passages of novels, n_process=2", partial(in_two_processes, inputs=passages)),
-        ("Short queries, one call each", partial(one_by_one, inputs=queries)),
-    ]:
-        costs = {}
-        for name, path in [(OURS, ours), (STOCK, stock)]:
-            nlp = spacy.load(path)
-            if name == STOCK:
-                nlp.add_pipe("sentencizer")
-            nlp("Loads the kernels.")
-            tokens, seconds = timed(partial(function, nlp))
-            costs[name if name == OURS else f"{STOCK} with sentencizer"] = 1e9 * seconds / tokens
-        table = "Raw text, first pass, ns per token"
-        yield Row(table, f"{case} ({tokens / 1e6:.1f}M tokens)", costs, 0, is_cost=True)
+
+def raw_text(
+    case: str, folder: Path, warm_up: list[str], texts: list[str], ways: Any
+) -> Iterator[Row]:
+    """Each system starts new. The pass that warms it up is reported for the first way."""
+
+    def costs(nlp: Language, way: Any) -> tuple[float, float]:
+        way(nlp, ["Loads the kernels. And these."] * 2)
+        cold, warm = (timed(partial(way, nlp, some))[1] for some in (warm_up, texts))
+        return 1e9 * cold / sizes[0], 1e9 * warm / sizes[1]
+
+    blank = spacy.blank(lang := spacy.util.load_meta(folder / "meta.json")["lang"])
+    sizes = [len(reader_of(blank).read(some).ids) for some in (warm_up, texts)]
+    stock_costs: dict[Any, tuple[float, float]] = {}
+    for name in ways:
+        ours, stock = WAYS[name]
+        if stock not in stock_costs:
+            stock_costs[stock] = costs(stock_pipeline(lang), stock)
+        found = costs(spacy.load(folder), ours)
+        for index, state in enumerate(("cold first pass", "after a warm-up on other text")):
+            if index or name == ways[0]:
+                values = {
+                    OURS: found[index],
+                    f"{STOCK} with sentencizer": stock_costs[stock][index],
+                }
+                title = f"{case}, {name} ({sizes[index] / 1e6:.2f}M tokens)"
+                yield Row(f"Raw text, {state}, ns per token", title, values, 0, is_cost=True)
+
+
+def _pipe(nlp: Language, texts: list[str], **options: Any) -> None:
+    deque(nlp.pipe(texts, **options), 0)
+
+
+def _call(nlp: Language, texts: list[str]) -> None:
+    deque(map(nlp, texts), 0)
+
+
+def _predict(nlp: Language, texts: list[str]) -> None:
+    deque(predict(nlp, texts), 0)
+
+
+def _predict_each(nlp: Language, texts: list[str]) -> None:
+    for text in texts:
+        list(predict(nlp, [text]))
+
+
+_in_two_processes = partial(_pipe, n_process=2, batch_size=200)
+# Our call, and stock spaCy's for the same job.
+WAYS = {
+    "predict": (_predict, _pipe),
+    "nlp.pipe": (_pipe, _pipe),
+    "n_process=2": (_in_two_processes, _in_two_processes),
+    "predict, one call each": (_predict_each, _call),
+    "nlp(text)": (_call, _call),
+}
+
+
+def portuguese(folder: Path, step: int) -> Iterator[Row]:
+    """Trained on translated news, with each article's publisher as its label."""
+    with lzma.open(DATA / "sbd/ntrex/pt.jsonl.xz") as file:
+        articles = list(map(json.loads, file))
+    texts = [" ".join(article["segments"]) for article in articles]
+    labels = ["bbc" if article["doc"].startswith("bbc") else "other" for article in articles]
+    nlp = blank_pipeline("pt")
+    nlp.add_pipe("maxent_sentencizer")
+    nlp.add_pipe("maxent_textcat").fit(texts, labels=labels)
+    nlp.add_pipe("ngram_lm").fit(texts)
+    nlp.to_disk(folder)
+    news = texts_of("ud/pt_bosque-train.conllu.xz", 10_000 // step)
+    half = len(news) // 2
+    yield from raw_text(
+        "Portuguese news", folder, news[:half], news[half:], ["predict", "nlp.pipe"]
+    )
 
 
 def run(size: str) -> Iterator[Row]:
@@ -92,7 +149,10 @@ def run(size: str) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         ours, stock = scratch / "ours", scratch / "stock"
-        saved = {OURS: (trained_pipeline(None), ours), STOCK: (spacy.blank("en"), stock)}
+        saved = {
+            OURS: (trained_pipeline(None if size == "full" else 100), ours),
+            STOCK: (spacy.blank("en"), stock),
+        }
         for case, measure in {
             "Save, s": lambda nlp, path: best_time(partial(nlp.to_disk, path)),
             "Load, s": lambda _, path: best_time(partial(spacy.load, path)),
@@ -100,8 +160,23 @@ def run(size: str) -> Iterator[Row]:
         }.items():
             values = {name: measure(*pair) for name, pair in saved.items()}
             yield Row("In a running process", case, values, 2)
-        yield from start_up(ours, stock, scratch, 5 if size == "full" else 1)
-        yield from raw_text(ours, stock, step)
+        for case, name, count, ways in [
+            ("Passages of novels", "authors", 10_000, ["predict", "nlp.pipe", "n_process=2"]),
+            ("Newswire", "reuters", 3000, ["predict", "nlp.pipe"]),
+            (
+                "Short queries",
+                "banking77",
+                3000,
+                ["predict, one call each", "nlp(text)", "predict"],
+            ),
+        ]:
+            parts = (
+                texts_of(f"textcat/{name}-{part}.jsonl.xz", count // step)
+                for part in ("train", "test")
+            )
+            yield from raw_text(case, ours, *parts, ways)
+        yield from portuguese(scratch / "pt", step)
+        yield from start_up(ours, stock, scratch, 3 if size == "full" else 1)
         for tokens in (20_000_000 // step, 50_000_000 // step):
             _, peak = run_command([sys.executable, "-c", STREAM, ours, tokens], cwd=ROOT)
             case = f"{tokens / 1e6:g}M tokens"

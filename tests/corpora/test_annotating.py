@@ -1,4 +1,5 @@
 import bz2
+import copy
 import csv
 import gzip
 import json
@@ -298,14 +299,19 @@ def test_an_output_never_replaces_or_joins_the_input(tmp_path):
 def test_the_vocabulary_stops_growing_and_answers_stay_the_same(tmp_path, out, monkeypatch):
     rows = [{"text": " ".join(f"Shares w{i}x{j} fell." for j in range(20))} for i in range(100)]
     source = write_rows(tmp_path / "in.jsonl", rows)
-    monkeypatch.setattr(worker, "_LASTING_STRINGS", 200)
-    before = len(trained().vocab.strings)
     annotate(trained(), source, out)
-    assert len(trained().vocab.strings) < before + 600
-    monkeypatch.setattr(worker, "_LASTING_STRINGS", 10**6)
-    annotate(trained(), source, tmp_path / "unbounded.jsonl")
-    assert len(trained().vocab.strings) > before + 2000
-    assert (tmp_path / "unbounded.jsonl").read_bytes() == out.read_bytes()
+    for lasting, growth in (200, range(600)), (10**6, range(2000, 10**4)):
+        nlp = copy.deepcopy(trained())
+        nlp.add_pipe("entity_ruler").add_patterns([{"label": "X", "pattern": "x"}])  # needs Docs
+        before = len(nlp.vocab.strings)
+        monkeypatch.setattr(worker, "_LASTING_STRINGS", lasting)
+        fields = list(read_rows(out)[0])[1:]
+        annotate(nlp, source, tmp_path / "docs.jsonl", fields=fields)
+        assert len(nlp.vocab.strings) - before in growth
+        assert (tmp_path / "docs.jsonl").read_bytes() == out.read_bytes()
+    monkeypatch.setattr(worker, "_LASTING_BYTES", 0)
+    annotate(copy.deepcopy(trained()), source, tmp_path / "zones.jsonl")
+    assert (tmp_path / "zones.jsonl").read_bytes() == out.read_bytes()
 
 
 def test_a_text_beyond_max_length_gets_the_answers_of_no_limit(tmp_path, out, monkeypatch):
