@@ -1,30 +1,26 @@
-"""The count-based language models against KenLM. `lmplz` and `build_binary` must be on PATH."""
+"""The count-based language model against KenLM: scoring speed first, then training.
+
+KenLM's `lmplz` and `build_binary` must be on PATH.
+"""
 
 import lzma
 import shutil
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import spacy
 from spacy.tokens import Doc
-from spacy.training import Example
+lazy import kenlm
 
-from .harness import DATA, OURS, Row, best_time, run_command, timed
+from .harness import DATA, OURS, Row, best_time, timed
 
 KENLM = "KenLM"
-# What lmplz may use for sorting. Its default, 80% of the machine, is slower and far larger.
-LMPLZ_MEMORY = {"ptb": "200M", "brown": "200M", "novels": "1G"}
 SENTENCES_PER_DOCUMENT = 50
-TRAIN_AND_SAVE = """
-import sys, spacy
-nlp = spacy.blank("en")
-with open(sys.argv[1], encoding="utf-8") as lines:
-    nlp.add_pipe("ngram_lm").fit_lines(lines)
-nlp.to_disk(sys.argv[2])
-"""
 
 
 def read_lines(name: str, split: str, size: str) -> list[str]:
@@ -46,88 +42,108 @@ def as_docs(lm: Any, lines: list[str], sentences_per_doc: int = 1) -> list[Doc]:
     return docs
 
 
-def perplexity(lm: Any, lines: list[str]) -> float:
-    return lm.score(Example(doc, doc) for doc in lm.pipe(as_docs(lm, lines)))["perplexity"]
+def perplexity(model: Any, lines: list[str]) -> float:
+    """Under our component, or under a KenLM model."""
+    if hasattr(model, "predict_lines"):
+        total = sum(answer.log10_prob for answer in model.predict_lines(lines))
+    else:
+        total = sum(map(model.score, lines))
+    return 10 ** -(total / sum(len(line.split()) + 1 for line in lines))
+
+
+def write_lines(path: Path, lines: list[str]) -> Path:
+    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return path
+
+
+def has_kenlm() -> bool:
+    if not (found := bool(shutil.which("lmplz") and shutil.which("build_binary"))):
+        print("lmplz and build_binary are not on PATH, so KenLM is left out.", file=sys.stderr)
+    return found
+
+
+def kenlm_commands(text: Path, order: int, memory: str) -> list[list[Any]]:
+    """They write an .arpa and a .bin file beside the text.
+
+    By default lmplz sorts in 80% of the machine's memory, which is slower than in less.
+    """
+    arpa, options = text.with_suffix(".arpa"), ["-T", text.parent, "--discount_fallback"]
+    return [
+        ["lmplz", "-o", str(order), "-S", memory, *options, "--text", text, "--arpa", arpa],
+        ["build_binary", arpa, text.with_suffix(".bin")],
+    ]
+
+
+def train_kenlm(text: Path, order: int, memory: str = "200M") -> None:
+    for command in kenlm_commands(text, order, memory):
+        subprocess.run(command, check=True, capture_output=True)
 
 
 def run(size: str) -> Iterator[Row]:
-    has_peer = shutil.which("lmplz") and shutil.which("build_binary")
-    if not has_peer:
-        print("lmplz and build_binary are not on PATH, so KenLM is left out.", file=sys.stderr)
-    yield from _methods(size)
-    for name in ("ptb",) if size == "smoke" else LMPLZ_MEMORY:
+    has_peer = has_kenlm()
+    for name in ("ptb",) if size == "smoke" else ("novels", "ptb"):
         with tempfile.TemporaryDirectory() as folder:
-            text = Path(folder) / "train.txt"
-            text.write_text("\n".join(read_lines(name, "train", size)) + "\n", encoding="utf-8")
-            for order in (3, 5):
-                yield from _compare(name, order, text, read_lines(name, "test", size), has_peer)
+            text = write_lines(Path(folder) / "train.txt", read_lines(name, "train", size))
+            dev, test = (read_lines(name, split, size) for split in ("dev", "test"))
+            yield from _compare(name, text, dev, test, has_peer)
 
 
-def _methods(size: str) -> Iterator[Row]:
-    train, test = (read_lines("ptb", split, size) for split in ("train", "test"))
-    table = "ptb 3-gram perplexity by smoothing"
-    for name in ("kneser_ney", "katz", "interpolation", "witten_bell", "backoff", "lidstone"):
-        lm = new_lm(order=3, smoothing=name).fit_lines(train)
-        yield Row(table, name, {OURS: perplexity(lm, test)}, 2)
-    lm = new_lm(order=3, smoothing="katz", prune=[0, 0, 1]).fit_lines(train)
-    yield Row(table, "katz, without 3-grams seen once", {OURS: perplexity(lm, test)}, 2)
-
-
-def _compare(name: str, order: int, text: Path, test: list[str], has_peer: Any) -> Iterator[Row]:
-    case, arpa, binary = f"{name} {order}-gram", text.with_suffix(".arpa"), text.with_suffix(".bin")
+def _compare(
+    name: str, text: Path, dev: list[str], test: list[str], has_peer: bool
+) -> Iterator[Row]:
+    case, binary, saved = f"{name} 5-gram", text.with_suffix(".bin"), text.with_name("lm")
 
     def row(table: str, ours: float, theirs: Any, digits: int = 2, is_cost: bool = True) -> Row:
         values = {OURS: ours, KENLM: theirs()} if has_peer else {OURS: ours}
         return Row(table, case, values, digits, is_cost)
 
-    if has_peer:
-        import kenlm
-
-        options = ["-S", LMPLZ_MEMORY[name], "-T", text.parent, "--discount_fallback"]
-        steps = [
-            run_command(["lmplz", "-o", order, *options, "--text", text, "--arpa", arpa]),
-            run_command(["build_binary", arpa, binary]),
-        ]
-        peer_seconds, peer_peak = sum(step[0] for step in steps), max(step[1] for step in steps)
-        peer, peer_opening = timed(lambda: kenlm.Model(str(binary)))
-    lm = new_lm(order=order)
+    lm = new_lm().fit_lines(dev[:100])  # compiles
     with text.open(encoding="utf-8") as lines:
-        seconds = timed(lambda: lm.fit_lines(lines))[1]
-    yield row("Perplexity", perplexity(lm, test), lambda: _peer_perplexity(peer, test), 3, False)
-    if has_peer and name != "novels":
-        imported = perplexity(new_lm().from_arpa(arpa), test)
-        lm.to_arpa(arpa)
-        exported = _peer_perplexity(kenlm.Model(str(arpa)), test)
-        yield Row(
-            "Perplexity, from the other's ARPA file", case, {OURS: imported, KENLM: exported}, 3
-        )
-    if order < 5 or name == "brown":
-        return
-
-    saved = text.with_name("pipeline")
-    yield row("Tokenized file to model, s", seconds, lambda: peer_seconds)
-    seconds, peak = run_command([sys.executable, "-c", TRAIN_AND_SAVE, text, saved])
-    yield row(
-        "The same in a new process, with imports and saving, s", seconds, lambda: peer_seconds
-    )
-    yield row("Peak memory of that process, MB", peak, lambda: peer_peak, 0)
-    file_size = sum(file.stat().st_size for file in (saved / "ngram_lm").iterdir())
+        training = timed(lambda: lm.fit_lines(lines).to_disk(saved))[1]
+    lm = new_lm()
+    opening, peer = timed(lambda: lm.from_disk(saved))[1], None
+    if has_peer:
+        peer_training = timed(lambda: train_kenlm(text, 5, "1G" if name == "novels" else "200M"))[1]
+        peer, peer_opening = timed(lambda: kenlm.Model(str(binary)))
+    yield from _on_lines(case, lm, peer, dev, test)
+    yield from _one_call(case, lm, test)
+    yield from _on_docs(case, lm, peer, test)
+    yield row("Perplexity", perplexity(lm, test), lambda: perplexity(peer, test), 3, False)
+    yield row("Tokenized file to saved model, s", training, lambda: peer_training)
+    file_size = (saved / "model.maxent").stat().st_size
     yield row("Saved model, MB", file_size / 1e6, lambda: binary.stat().st_size / 1e6, 0)
-    opening = timed(lambda: lm.from_disk(saved / "ngram_lm"))[1]
     yield row("Opening it, s", opening, lambda: peer_opening)
-    yield from _scoring(case, lm, peer if has_peer else None, test)
 
 
-def _peer_perplexity(peer: Any, lines: list[str]) -> float:
-    return 10 ** -(sum(map(peer.score, lines)) / sum(len(line.split()) + 1 for line in lines))
+def _on_lines(case: str, lm: Any, peer: Any, dev: list[str], test: list[str]) -> Iterator[Row]:
+    systems = {OURS: lm.predict_lines}
+    if peer:
+        systems[KENLM] = lambda lines: list(map(peer.score, lines))
+    for label, lines in [("first pass", dev), ("new text after it", test), ("that again", test)]:
+        tokens = sum(len(line.split()) for line in lines)
+        values = {key: timed(partial(f, lines))[1] / tokens * 1e9 for key, f in systems.items()}
+        yield Row("Scoring tokenized lines, ns per token", f"{case}, {label}", values, 0, True)
 
 
-def _scoring(case: str, lm: Any, peer: Any, lines: list[str]) -> Iterator[Row]:
+def _one_call(case: str, lm: Any, lines: list[str]) -> Iterator[Row]:
+    stock = spacy.blank("en")
+    stock.add_pipe("sentencizer")
+    short = [line.strip() for line in lines if 5 <= len(line.split()) <= 15]
+    warm_up, texts = short[: len(short) // 2], short[len(short) // 2 :]
+    values = {}
+    for key, call in {OURS: lambda text: lm.predict([text]), "spaCy's sentencizer": stock}.items():
+        list(map(call, warm_up))
+        values[key] = timed(lambda: [call(text) and None for text in texts])[1] / len(texts) * 1e6  # noqa: B023
+    yield Row("One short string, one call, µs", case, values, 1, True)
+
+
+def _on_docs(case: str, lm: Any, peer: Any, lines: list[str]) -> Iterator[Row]:
+    lines = lines[:5000]
     sentences, documents = as_docs(lm, lines), as_docs(lm, lines, SENTENCES_PER_DOCUMENT)
     tokens = sum(map(len, sentences))
 
     def nanoseconds(function: Any, docs: Any) -> float:
-        return best_time(lambda: list(function(docs)), 5) / tokens * 1e9
+        return best_time(lambda: list(function(docs))) / tokens * 1e9
 
     def piped(docs: list[Doc]) -> Iterator[float]:
         return (doc._.perplexity for doc in lm.pipe(docs))
@@ -144,15 +160,11 @@ def _scoring(case: str, lm: Any, peer: Any, lines: list[str]) -> Iterator[Row]:
             texts = [" ".join([token.text for token in sentence]) for sentence in doc.sents]
             yield 10 ** -(sum(map(peer.score, texts)) / (len(doc) + len(texts)))
 
-    on_strings = peer and nanoseconds(lambda texts: map(peer.score, texts), lines)
     for label, ours, theirs, docs in [
         ("sentences, pipe", piped, peer_on_sentences, sentences),
         ("sentences, one call each", called, peer_on_sentences, sentences),
         ("documents, pipe", piped, peer_on_documents, documents),
     ]:
         values = {OURS: nanoseconds(ours, docs)}
-        on_docs = {KENLM: nanoseconds(theirs, docs)} if peer else {}
-        yield Row("Scoring Docs, ns per token", f"{case}, {label}", values | on_docs, 0, True)
-        if peer and ours is piped:
-            table = "Our Docs against KenLM on ready-made strings, ns per token"
-            yield Row(table, f"{case}, {label}", values | {KENLM: on_strings}, 0, True)
+        values |= {KENLM: nanoseconds(theirs, docs)} if peer else {}
+        yield Row("Scoring Docs, ns per token", f"{case}, {label}", values, 0, True)

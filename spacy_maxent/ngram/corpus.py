@@ -26,9 +26,11 @@ _ESCAPES = {"<s>": "&lt;s&gt;", "</s>": "&lt;/s&gt;", "<UNK>": "<unk>", "": SPAC
 _SEPARATORS = re.compile("[ \t\n\r\f\v\0]")
 
 
-def spell(text: str) -> str:
-    """The word that stands for a text: never a sentence marker, and one field in an ARPA file."""
-    return _ESCAPES.get(text) or _SEPARATORS.sub(SPACE, text)
+def spell(texts: Sequence[str]) -> list[str]:
+    """The word that stands for each text: never a sentence marker, and one field in ARPA."""
+    if _SEPARATORS.search("".join(texts)):
+        texts = [_SEPARATORS.sub(SPACE, text) for text in texts]
+    return list(map(_ESCAPES.get, texts, texts))  # noqa: B912
 
 
 @dataclass
@@ -103,7 +105,7 @@ def encode(sentences: Iterable[Sequence[str]]) -> Corpus:
     """Number the words of each sentence that has any."""
     vocabulary, stream = GrowingVocabulary(), []
     for sentence in filter(None, sentences):
-        stream += BEGIN, *vocabulary.encode(map(spell, sentence)), END
+        stream += BEGIN, *vocabulary.encode(spell(sentence)), END
     return Corpus(list(vocabulary), np.array(stream, np.int32))
 
 

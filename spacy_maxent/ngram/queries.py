@@ -141,4 +141,4 @@ class Queries:
         """A word that the model knows stands for itself, and any other is normalised first."""
         fitted = self.fitted_model()
         known, form = fitted.ngrams.vocabulary, fitted.reader.form
-        return fitted.encode([word if word in known else spell(form(word)) for word in words])
+        return fitted.encode([word if word in known else spell([form(word)])[0] for word in words])

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,15 +39,11 @@ class Totals:
     unknown = property(lambda self: self.rows[5])
 
     def answers(self) -> list[LMAnswer]:
-        make = tuple.__new__  # twice as fast as calling the class
-        return [
-            make(LMAnswer, row) if row[2] == row[2] else _without_units(*row)
-            for row in zip(*self.rows[:3].tolist())  # noqa: B905
-        ]
-
-
-def _without_units(perplexity: float, log10_prob: float, _: float) -> LMAnswer:
-    return LMAnswer(None if math.isnan(perplexity) else perplexity, log10_prob, None)
+        columns = self.rows[:3].tolist()
+        if math.isnan(sum(columns[2])):
+            columns = [[value if value == value else None for value in row] for row in columns]
+        # Three times as fast as calling the class.
+        return list(map(tuple.__new__, repeat(LMAnswer), zip(*columns)))  # noqa: B905, B912
 
 
 def perplexity(log10_prob: float, predictions: float) -> float | None:

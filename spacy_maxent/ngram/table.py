@@ -266,49 +266,57 @@ def _score(
     orders: np.ndarray,
 ) -> None:
     """Go through a block one order at a time, so that its cache misses overlap."""
+    # Indices are unsigned, which spares each a test for a negative one.
+    u = np.uint64
     order = len(offsets) - 1
     # A block redoes the history that it needs from the block before, which must then overwrite it.
     for block in range((len(stream) - 1) // _BLOCK * _BLOCK, -1, -_BLOCK):
         end = min(block + _BLOCK, len(stream))
         matches = 0  # rows of `pending`: a position, and the cell of the n-gram that ends there
         for i in range(max(block - order + 1, 0), end):
-            values[i] = orders[i] = 0
-            if stream[i] != NO_HISTORY:
-                cell = stream[i] * (_WIDE if order > 1 else _NARROW)
-                values[i], orders[i] = floats[cell + _VALUE], 1
-                pending[matches, 0], pending[matches, 1] = i, cell
-                matches += 1
+            if stream[u(i)] == NO_HISTORY:
+                values[u(i)] = orders[u(i)] = 0
+                continue
+            cell = np.int64(stream[u(i)]) * (_WIDE if order > 1 else _NARROW)
+            values[u(i)], orders[u(i)] = floats[u(cell + _VALUE)], 1
+            pending[u(matches), 0], pending[u(matches), 1] = i, cell
+            matches += i + 1 < end and stream[u(i + 1)] > BEGIN
         for n in range(2, order + 1):
             width = _WIDE if n < order else _NARROW
-            lookups = 0
-            for row in range(matches):
+            for row in range(u(matches)):
                 i, history = pending[row, 0] + 1, pending[row, 1]
-                if i < end and stream[i] > BEGIN:
-                    first = np.int64(cells[history + _FIRST])
-                    size = (cells[history + _WIDE + _FIRST] - first) & (modulus - 1)
-                    for k in range(len(wraps)):
-                        first += modulus * (offsets[n - 2] <= wraps[k] <= history)
-                    start = offsets[n - 1] + first * width
-                    cell = start + _home(stream[i], size) * width
-                    prefetch(cells, cell)
-                    pending[lookups, 0], pending[lookups, 1], pending[lookups, 2] = i, cell, start
-                    pending[lookups, 3] = size
-                    values[i] = floats[history + _BACKOFF] + (values[i] if backs_off else 0)
-                    lookups += 1
-            matches = 0
-            for row in range(lookups):
-                i, cell, start = pending[row, 0], pending[row, 1], pending[row, 2]
-                size = pending[row, 3]
-                for _ in range(size):
-                    if cells[cell] == stream[i]:
-                        values[i], orders[i] = floats[cell + _VALUE], n
-                        prefetch(cells, cell + _WIDE + _FIRST)
-                        pending[matches, 0], pending[matches, 1] = i, cell
-                        matches += 1
-                        break
-                    if cells[cell] == _EMPTY:
-                        break
+                first = np.int64(cells[u(history + _FIRST)])
+                size = (cells[u(history + _WIDE + _FIRST)] - first) & (modulus - 1)
+                for k in range(len(wraps)):
+                    first += modulus * (offsets[n - 2] <= wraps[k] <= history)
+                start = offsets[n - 1] + first * width
+                cell = start + _home(stream[u(i)], size) * width
+                prefetch(cells, cell)
+                prefetch(cells, cell + _WIDE + _FIRST)
+                pending[row, 0], pending[row, 1] = i, cell
+                pending[row, 2], pending[row, 3] = start, size
+                below = values[u(i)] if backs_off else np.float32(0)
+                values[u(i)] = floats[u(history + _BACKOFF)] + below
+            lookups, matches = matches, 0
+            for row in range(u(lookups)):
+                i, cell, start, size = (
+                    pending[row, 0],
+                    pending[row, 1],
+                    pending[row, 2],
+                    pending[row, 3],
+                )
+                word, left = stream[u(i)], size
+                # Hits and misses come in no order that the processor could guess, so one branch
+                # ends the search for both, and none tells them apart.
+                while (cells[u(cell)] != word) & (cells[u(cell)] != _EMPTY) & (left > 1):
                     cell = cell + width if cell + width < start + size * width else start
+                    left -= 1
+                is_found = (cells[u(cell)] == word) & (size > 0)
+                found, held, matched = floats[u(cell + _VALUE)], values[u(i)], orders[u(i)]
+                values[u(i)] = found if is_found else held
+                orders[u(i)] = matched + (n - matched) * is_found
+                pending[u(matches), 0], pending[u(matches), 1] = i, cell
+                matches += is_found & (i + 1 < end) & (stream[u(min(i + 1, end - 1))] > BEGIN)
 
 
 @kernel

@@ -1,10 +1,10 @@
 """Batches of tokens in, streams of ids out: the one way text is cut, in training and scoring."""
 
 import re
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import batched, pairwise
 from string import whitespace
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ UNITS = ("token", "character", "subword")
 # What whitespace tokens have in place of a word id.
 _BLANK, _LINE_BREAK = -1, -2
 _SHARD_ITEMS = 1 << 20
+_LINES_AT_ONCE = 500
 # Files made for other toolkits may have the sentence markers written out.
 _MARKED = re.compile(r"\s*<s>(\s|\s.*\s)</s>\s*", re.ASCII | re.DOTALL)
 
@@ -49,8 +50,7 @@ class Units:
                 f"Lines of text have no {self.attribute.source}. Use Docs, or set `attr` to one "
                 "that depends only on a token's text, such as ORTH or LOWER."
             )
-        lines = map(_unmarked, as_iterable(lines, "lines"))
-        return map(reader.read_lines, in_groups(lines))
+        return map(reader.read_lines, _line_groups(as_iterable(lines, "lines")))
 
     def shards(
         self, batches: Iterable[TokenBatch], are_lines: bool, size: float = _SHARD_ITEMS
@@ -66,13 +66,19 @@ class Units:
             yield Corpus(list(vocabulary), np.concatenate(streams))
 
 
-def _unmarked(line: str) -> str:
-    if not isinstance(line, str):
-        raise TypeError(
-            f"A line must be a string, not {type(line).__name__}. Open a file in text mode, join "
-            "a list of words with spaces, and give Docs to `fit` or `predict`."
-        )
-    return match[1] if "</s>" in line and (match := _MARKED.fullmatch(line)) else line
+def _line_groups(lines: Iterable[str]) -> Iterator[Sequence[str]]:
+    """Lines are checked many at a time: a step of Python for each would be a third of the work."""
+    for group in batched(lines, _LINES_AT_ONCE):  # noqa: B911
+        try:
+            joined = "".join(group)
+        except TypeError as error:
+            raise TypeError(
+                f"A line must be a string ({error}). Open a file in text mode, join a list of "
+                "words with spaces, and give Docs to `fit` or `predict`."
+            ) from None
+        if "</s>" in joined:
+            group = tuple(match[1] if (match := _MARKED.fullmatch(x)) else x for x in group)
+        yield from in_groups(group) if len(joined) > _LINES_AT_ONCE * 500 else [group]
 
 
 class TokenStream(NamedTuple):
@@ -141,7 +147,7 @@ class StreamReader:
     def _word_ids(self, texts: list[str]) -> np.ndarray:
         ids = self._blank_kinds(texts) if self._source == "ORTH" else np.zeros(len(texts), np.int32)
         words = np.flatnonzero(ids == 0)
-        ids[words] = self._number([spell(self.form(texts[i])) for i in words.tolist()])
+        ids[words] = self._number(spell([self.form(texts[i]) for i in words.tolist()]))
         return ids
 
     def _spell_out(
@@ -171,13 +177,13 @@ class StreamReader:
             codes, sizes[places] = code_points("".join(texts)), lengths
             id_of = np.bincount(codes)
             alphabet = np.flatnonzero(id_of)
-            id_of[alphabet] = self._number([spell(chr(code)) for code in alphabet.tolist()])
+            id_of[alphabet] = self._number(spell(list(map(chr, alphabet.tolist()))))
             ids = id_of.take(codes)
         else:
             pieces, starts = self._units.subwords.split(_join_sentences(words.stream, texts))
             sizes[places] = np.diff(starts.searchsorted(lengths.cumsum()), prepend=0)
             distinct = list(dict.fromkeys(pieces))
-            known = dict(zip(distinct, self._number(list(map(spell, distinct))), strict=True))
+            known = dict(zip(distinct, self._number(spell(distinct)), strict=True))
             ids = np.fromiter(map(known.__getitem__, pieces), np.int32, len(pieces))
         stream = words.stream.repeat(sizes)
         stream[stream == UNKNOWN] = ids

@@ -136,9 +136,9 @@ class Column:
         return map(self.chunk, range(len(self.cuts) - 1))
 
     def view(self) -> np.ndarray:
-        """The finished array, without a copy. It outlives the column."""
+        """The finished array, which outlives the column. One on disk is mapped, not read."""
         if isinstance(self._file, io.BytesIO):
-            return np.frombuffer(self._file.getvalue(), self.dtype)
+            return self.read(0, len(self))
         mapping = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
         return np.frombuffer(mapping, self.dtype)
 

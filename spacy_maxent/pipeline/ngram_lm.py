@@ -109,9 +109,9 @@ class NgramLM(Queries, Component):
                     "`prefix` when it is made or loaded, as in config={'prefix': 'general_'}."
                 )
 
-    def fit(self, docs: Iterable[Text]) -> NgramLM:
+    def fit(self, texts: Iterable[Text]) -> NgramLM:
         """Train on strings or Docs, which are read once. Earlier components cut their sentences."""
-        return self.fit_shards(self.shards(self.fit_subwords(docs)))
+        return self.fit_shards(self.shards(self.fit_subwords(texts)))
 
     def fit_lines(self, lines: Iterable[str]) -> NgramLM:
         """Train on one sentence for each string, with ASCII whitespace between its tokens."""
@@ -251,7 +251,9 @@ class NgramLM(Queries, Component):
         name = Path(path) / MODEL_FILE
         if not self.mapped:
             check_fits(name, self.name)
-            return super().from_disk(path, exclude=exclude)
+            # NumPy asks for huge pages, in which a lookup is a quarter faster than in `bytes`.
+            content: Any = np.fromfile(name, np.uint8).data.toreadonly()
+            return self._load(storage.from_bytes(content, KIND))
         with name.open("rb") as file:
             if self._load(map_saved(file.fileno())).model is not None:
                 self.model.share(file)

@@ -41,7 +41,7 @@ def read(tmp_path, text, name="model.arpa"):
 
 
 def scores(model, text):
-    return model.log10_probs([*model.encode(list(map(spell, text.split()))), END], [BEGIN]).tolist()
+    return model.log10_probs([*model.encode(spell(text.split())), END], [BEGIN]).tolist()
 
 
 @pytest.mark.parametrize(
@@ -158,7 +158,7 @@ def test_round_trip_is_exact(tmp_path, name, order, prune, suffix):
     copy = read_arpa(tmp_path / f"model.arpa{suffix}")
     assert copy.words == model.words
     for words in awkward_text(1, 30):
-        text = " ".join(map(spell, words))
+        text = " ".join(spell(words))
         assert scores(copy, text) == scores(model, text)
 
 
@@ -170,7 +170,7 @@ def test_kenlm_gives_our_scores(tmp_path, name, order, prune):
     write_arpa(model, tmp_path / "model.arpa")
     theirs = kenlm.Model(str(tmp_path / "model.arpa"))
     for words in awkward_text(1, 100):
-        words = [*map(spell, words), "new"]
+        words = [*spell(words), "new"]
         values, orders = model.score(np.array([BEGIN, *model.encode(words), END], np.int32))
         expected, lengths, _ = zip(*theirs.full_scores(" ".join(words)), strict=True)
         assert values[1:].tolist() == pytest.approx(expected, abs=1e-5)
