@@ -134,6 +134,8 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
 
 def as_flags(message: str, args: argparse.Namespace) -> str:
     """A message of the library, with each of the command's options named as its flag."""
+    if hasattr(args, "set"):  # here it is a setting of the component, and has no flag
+        message = message.replace("set `multilabel`.", "add --set multilabel=true.")
     for name in vars(args).keys() - dict(getattr(args, "set", ())).keys():
         flag = (
             _READER_OPTIONS[name][0] if name in _READER_OPTIONS else f"--{name.replace('_', '-')}"

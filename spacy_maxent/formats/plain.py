@@ -1,6 +1,7 @@
 """Plain text: whole, by paragraph or by line; one sentence a line; and fastText's lines."""
 
 import re
+import string
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice, starmap
@@ -28,7 +29,7 @@ def filled_lines(path: str, encoding: str | None, account: Account) -> Iterator[
     """The number and the stripped text of each line that is not empty."""
     for number, line in enumerate(split_lines(path, encoding), 1):
         if not line.isspace() and (line.isascii() or _is_decoded(line, path, number, account)):
-            yield number, line.strip()
+            yield number, line.strip(string.whitespace)  # a no-break space is part of its token
 
 
 def read_text(source: Source, options: Options, account: Account) -> Iterator[Record]:
@@ -65,7 +66,7 @@ def read_sentences(source: Source, options: Options, account: Account) -> Iterat
 
     def sentence(number: int, line: str) -> Sentence:
         if source.format == "sentences":
-            return Sentence(Record(line, source.path, number))
+            return Sentence(Record(line.strip(), source.path, number))
         words = [word for word in _TOKEN.findall(line) if not word.isspace()]
         record = Record(" ".join(words), source.path, number, words=words, tokenized=True)
         return Sentence(record, " ")

@@ -14,6 +14,7 @@ from spacy_maxent.formats import (
     list_files,
     make_docs,
     read_docs,
+    read_lines,
     read_records,
 )
 
@@ -190,6 +191,7 @@ def test_annotations_follow_a_tokenizer_that_collapses_whitespace(write):
 def test_tokenized_lines_are_cut_at_ascii_whitespace_only(write, nlp):
     [doc] = read_docs(nlp, write("a.tok", "10\u00a0km\taway\n"))
     assert [token.text for token in doc] == ["10\u00a0km", "away"]
+    assert list(read_lines(write("b.tok", " 10 km\u00a0 \n"))) == ["10 km\u00a0"]
 
 
 def test_parts_of_a_data_set_are_not_labels(write, tmp_path):
