@@ -10,7 +10,7 @@ import numpy as np
 
 from ..features.typography import plain_form
 from .memory import describe, free_memory
-from .workspace import Column, Workspace
+from .workspace import BYTES_PER_WORD, Column, Workspace
 
 BEGIN, END, UNKNOWN = 0, 1, 2
 MARKERS = ["<s>", "</s>", "<unk>"]
@@ -19,7 +19,6 @@ NO_HISTORY = -1
 LOG10_ZERO = -99  # what ARPA files have for an impossible word
 MISSING_UNKNOWN = -100  # what KenLM gives unknown words where a file has no <unk>
 SPACE = "\u2581"
-_BYTES_PER_WORD = 250  # of the vocabulary, while it is gathered and ranked
 
 # KenLM takes <UNK> for the unknown word too.
 _ESCAPES = {"<s>": "&lt;s&gt;", "</s>": "&lt;/s&gt;", "<UNK>": "<unk>", "": SPACE}
@@ -140,7 +139,7 @@ def _gather(shards: Iterable[Corpus], workspace: Workspace) -> tuple[list[str], 
     room = free_memory() // 2
     for shard in shards:
         numbers = np.array(ids.encode(shard.words), np.int32)
-        if len(ids) * _BYTES_PER_WORD > room:
+        if len(ids) * BYTES_PER_WORD > room:
             raise MemoryError(
                 f"The text has over {len(ids):,} distinct words, which need more than the "
                 f"{describe(room)} that is free for them. Set `unit` to 'subword', which has a "

@@ -75,7 +75,7 @@ def count_ngrams(
     watch: How many places at the end of the text to fill `watched` for.
     """
     workspace, size = text.workspace, len(text.column)
-    workspace.plan(size, order)
+    workspace.plan(size, len(text.words), order)
     blocks = list(pairwise([*range(0, size, workspace.rows), size]))
     orders, latest = [_unigrams(text)], text.column
     orders[0].watched = latest.read(size - watch, size)

@@ -19,6 +19,7 @@ type WorkerMap = Callable[[Callable[[Any], Any], Iterable[Any], int], Iterator[A
 # What a row takes while its partition is worked on, and on its way to a worker and back.
 _BYTES_PER_ROW, _BYTES_PER_SENT_ROW = 128, 64
 _BYTES_PER_NGRAM = 32  # at most, in the arrays that last from counting until the table is built
+BYTES_PER_WORD = 250  # of the vocabulary, while it is gathered and ranked
 _FASTEST_ROWS = 1 << 20  # larger partitions miss the processor's cache more often
 _MAX_PARTITIONS = 2000  # a shuffle's index grows with the square of this
 TOKENS_PER_BYTE = _MAX_PARTITIONS // _BYTES_PER_ROW
@@ -44,13 +45,14 @@ class Workspace:
         self.folder = folder
         self._workers = workers
         self._columns: weakref.WeakSet[Column] = weakref.WeakSet()
-        self.plan(0, 1)
+        self.plan(0, 0, 1)
 
-    def plan(self, tokens: int, order: int) -> None:
-        """Choose the size of partitions, and whether to spill, for a text of this length."""
-        affordable = self.memory // _BYTES_PER_ROW // (4 if self._workers else 1)
+    def plan(self, tokens: int, words: int, order: int) -> None:
+        """Choose the size of partitions, and whether to spill, for a text of this size."""
+        memory = max(self.memory - words * BYTES_PER_WORD, self.memory // 4)
+        affordable = memory // _BYTES_PER_ROW // (4 if self._workers else 1)
         self.rows = max(min(affordable, _FASTEST_ROWS), tokens // _MAX_PARTITIONS, 1)
-        self._spare = self.memory - min(tokens, self.rows) * _BYTES_PER_ROW
+        self._spare = memory - min(tokens, self.rows) * _BYTES_PER_ROW
         self.spills = tokens * (order + 1) * _BYTES_PER_NGRAM > self._spare
         self.index_type = np.int32 if tokens <= _INT32_TOKENS else np.int64
 

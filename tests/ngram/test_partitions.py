@@ -19,7 +19,7 @@ from spacy_maxent.ngram.smoothing import KneserNey
 from spacy_maxent.ngram.table import Table
 from spacy_maxent.ngram.workspace import Workspace
 
-TINY = 12_000  # bytes, for partitions of under a hundred rows
+TINY = 24_000  # bytes, for partitions of under a hundred rows
 
 
 def shards(seed=0, words=40):
