@@ -1,6 +1,6 @@
 """From texts to chunks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -10,7 +10,6 @@ from ..splitting import cached_sentencizer
 from ..tokens.reader import as_iterable
 from . import costs
 from .cohesion import price_cohesion
-from .cuts import SLIVER_SHARE
 from .gaps import find_gaps
 from .markdown import Outline, price_blocks, read_outline
 from .sentences import price_sentences
@@ -67,11 +66,8 @@ class Chunker:
         if markup is not None:
             check_choice("markup", markup, ["markdown"])
         read = [self._read(text, markup) for text in as_iterable(texts)]
-        # Without overlap, a shorter block is never cut, not even to lengthen a sliver beside it.
-        # An estimate may be too low, though.
-        share = 0 if self.overlap else 1 - SLIVER_SHARE * (1 if self.length is len else 2)
-        price_sentences([sizes for _, sizes in read if sizes], share, self.lang)
-        return [list(self._chunks(outline, sizes)) if sizes else [] for outline, sizes in read]
+        price_sentences([sizes for _, sizes in read if sizes], self.overlap, self.lang)
+        return [self._chunks(outline, sizes) if sizes else [] for outline, sizes in read]
 
     def _read(self, text: str, markup: str | None) -> tuple[Outline, Sizes | None]:
         if not isinstance(text, str):
@@ -88,14 +84,16 @@ class Chunker:
             price_blocks(outline, gaps, sizes)
         return outline, sizes
 
-    def _chunks(self, outline: Outline, sizes: Sizes) -> Iterator[Chunk]:
+    def _chunks(self, outline: Outline, sizes: Sizes) -> list[Chunk]:
         gaps = sizes.gaps
         price_cohesion(gaps, self.lang)
         cuts = sizes.cuts(self.overlap)
         firsts = self._with_overlap(sizes, cuts) if self.overlap else cuts[:-1]
         starts, ends = gaps.starts[firsts].tolist(), gaps.ends[cuts[1:]].tolist()
-        for start, end in zip(starts, ends, strict=True):
-            yield Chunk(gaps.text[start:end], start, end, outline.headings_at(start))
+        return [
+            Chunk(gaps.text[start:end], start, end, outline.headings_at(start))
+            for start, end in zip(starts, ends, strict=True)
+        ]
 
     def _with_overlap(self, sizes: Sizes, cuts: list[int]) -> list[int]:
         """The gap at which each chunk starts, once it has as many earlier sentences as fit."""

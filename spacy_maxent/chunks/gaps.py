@@ -15,7 +15,7 @@ from . import costs
 
 # Classes of characters. Wide marks end a clause or a sentence with no space after them.
 _SPACE, _BREAK, _LETTER, _OTHER, _CLOSER, _STOP, _CLAUSE, _WIDE_STOP, _WIDE_CLAUSE = range(9)
-_LAST_CODE = 0xFFFF  # stands for all later ones too
+LAST_CODE = 0xFFFF  # stands for all later ones too
 # A word is known by a hash of its first letters, which makes "tariff" and "tariffs" one term.
 _STEM_LENGTH = 6
 N_TERMS = 2**16
@@ -25,10 +25,11 @@ N_TERMS = 2**16
 class Gaps:
     """Gap 0 comes before the first word, and the last gap after the last word.
 
-    The chunk between gaps i and j is `text[starts[i] : ends[j]]`. All arrays are (gaps).
+    The chunk between gaps i and j is `text[starts[i] : ends[j]]`. Other arrays are (gaps).
     """
 
     text: str
+    codes: np.ndarray  # uint32 (characters)
     ends: np.ndarray  # int64: where the text before the gap ends
     starts: np.ndarray  # int64: where the text after it starts
     breaks: np.ndarray  # uint8: its line breaks, up to 2
@@ -55,16 +56,21 @@ class Gaps:
 
 def find_gaps(text: str, section_starts: Sequence[int] = ()) -> Gaps:
     """The gaps between words, priced by their line breaks and the punctuation before them."""
-    size = len(text) + 1
+    codes, size = code_points(text), len(text) + 1
     arrays = [np.empty(size, kind) for kind in (np.int64, np.int64, np.uint8, np.uint16, float)]
-    count = _scan(code_points(text), *_tables(), *arrays)
-    return Gaps(text, *(array[:count] for array in arrays), section_starts)
+    count = _scan(codes, *_tables(), *arrays)
+    return Gaps(text, codes, *(array[:count] for array in arrays), section_starts)
+
+
+def all_characters() -> np.ndarray:
+    """U1 (LAST_CODE + 1), from which to make a table by code point."""
+    return np.arange(LAST_CODE + 1, dtype=np.uint32).view("U1")
 
 
 @cache
 def _tables() -> tuple[np.ndarray, np.ndarray]:
     """The class of each character, and a gap's cost by its line breaks and the class before it."""
-    characters = np.arange(_LAST_CODE + 1, dtype=np.uint32).view("U1")
+    characters = all_characters()
     classes = np.where(np.strings.isalnum(characters), _LETTER, _OTHER).astype(np.uint8)
     for code in np.flatnonzero(np.strings.isspace(characters)):
         classes[code] = _BREAK if LINE_BREAK.match(chr(code)) else _SPACE
@@ -75,7 +81,7 @@ def _tables() -> tuple[np.ndarray, np.ndarray]:
         _WIDE_STOP: "。！？｡",
         _WIDE_CLAUSE: "，、；：",
     }.items():
-        classes[[code for code in map(ord, members) if code < _LAST_CODE]] = kind
+        classes[[code for code in map(ord, members) if code < LAST_CODE]] = kind
     prices = np.empty((3, _WIDE_CLAUSE + 1))
     prices[:] = [[costs.WORD], [costs.WRAPPED_LINE], [costs.BLOCK + costs.UNFINISHED]]
     prices[0, [_CLAUSE, _WIDE_CLAUSE]] = costs.CLAUSE
@@ -99,10 +105,12 @@ def _scan(
     while True:
         line_breaks = 0
         while at < len(codes):
-            kind = classes[min(codes[at], _LAST_CODE)]
+            kind = classes[min(codes[np.uint64(at)], LAST_CODE)]
             if kind > _BREAK:
                 break
-            if kind == _BREAK and not (codes[at] == 10 and at > 0 and codes[at - 1] == 13):
+            if kind == _BREAK and not (
+                codes[np.uint64(at)] == 10 and at > 0 and codes[at - 1] == 13
+            ):
                 line_breaks = min(line_breaks + 1, 2)
             at += 1
         ends[count], starts[count], breaks[count] = end, at, line_breaks
@@ -113,12 +121,12 @@ def _scan(
         term = letters = 0
         mark = _OTHER
         while at < len(codes):
-            kind = classes[min(codes[at], _LAST_CODE)]
+            kind = classes[min(codes[np.uint64(at)], LAST_CODE)]
             if kind <= _BREAK or (mark >= _WIDE_STOP and kind <= _OTHER):
                 break
             if kind == _LETTER and letters < _STEM_LENGTH:
                 # Setting this bit is lower-casing in ASCII and Latin-1.
-                term = (term * 40503 + (codes[at] | 32)) & (N_TERMS - 1)
+                term = (term * 40503 + (codes[np.uint64(at)] | 32)) & (N_TERMS - 1)
                 letters += 1
             if kind != _CLOSER:
                 mark = kind

@@ -35,6 +35,7 @@ _FRONT_MATTER = re.compile(
     r"---[ \t]*\n(?![ \t]*\n)(?:.*\n)*?(?:---|\.\.\.)[ \t]*$|\+\+\+[ \t]*\n(?:.*\n)*?\+\+\+[ \t]*$",
     re.MULTILINE,
 )
+_PLAIN_HEADING = re.compile(r"#+[ \t]([^#\\`*_\[<&\r\n]*)[\r\n]*")
 
 
 @dataclass
@@ -61,7 +62,8 @@ def read_outline(text: str) -> Outline:
         skipped = front_matter.end()
         outline.blocks += _VERBATIM, 0, skipped
     above: dict[int, str] = {}
-    for event, span in _parser().events_with_range("\n" * skipped + source[skipped:]):
+    body = "\n" * skipped + source[skipped:]
+    for event, span in _parser().events_with_range(body, merge_text=True):
         if "Start" not in event:
             continue
         tag = event["Start"]
@@ -92,6 +94,8 @@ def _line_start(source: str, offset: int, skipped: int) -> int:
 
 def _title(heading: str) -> str:
     """The words of a heading, without its markup."""
+    if plain := _PLAIN_HEADING.fullmatch(heading):  # most are, and parsing them is slow
+        return " ".join(plain[1].split())
     heading = heading.encode(errors="replace").decode()  # the parser refuses lone surrogates
     # Inside a quotation or a list, the later lines of an underlined heading have its marks.
     words = []

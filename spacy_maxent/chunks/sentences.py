@@ -1,6 +1,11 @@
-"""Pricing gaps by the sentencizer's probability of a boundary."""
+"""Pricing gaps by the sentencizer's probability of a boundary.
+
+Reading a text with the sentencizer takes far longer than all else here. So it is asked only where
+the clear boundaries leave too few places to cut.
+"""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -18,13 +23,20 @@ from .costs import (
     STOP,
     UNFINISHED,
     WORD,
+    WRAPPED_LINE,
 )
+from .cuts import SLIVER_SHARE
+from .gaps import LAST_CODE, all_characters
 from .sizes import Sizes
+from .terms import ABBREVIATION, FUNCTION_WORD, term_flags
+
+_LOWER, _UPPER, _CASELESS, _MARK = range(4)
+_FULL_STOP, _WIDE_FULL_STOP = map(ord, ".。")
 
 
-def price_sentences(texts: Sequence[Sizes], share: float, lang: str) -> None:
-    """Find the sentences of each block of prose that is above this share of the size limit."""
-    blocks = [(sizes.gaps, *edges) for sizes in texts for edges in _long_blocks(sizes, share)]
+def price_sentences(texts: Sequence[Sizes], overlap: int, lang: str) -> None:
+    """Price the gaps between sentences."""
+    blocks = [(each.gaps, *edges) for each in texts for edges in _unclear(each, overlap, lang)]
     sentencizer, done = cached_sentencizer(lang), 0
     for group in in_groups([gaps.text[gaps.starts[i] : gaps.ends[j]] for gaps, i, j in blocks]):
         batch = reader_of(sentencizer.nlp).read(group)
@@ -36,25 +48,87 @@ def price_sentences(texts: Sequence[Sizes], share: float, lang: str) -> None:
             done += 1
 
 
-def _long_blocks(sizes: Sizes, share: float) -> list[list[int]]:
-    """The gaps around them. Headings and code have dearer gaps than prose, and so are left out."""
-    gap_costs = sizes.gaps.costs
-    edges = np.empty((len(gap_costs) // 2 + 1, 2), np.int64)
-    count = _find_blocks(gap_costs, sizes.starts, sizes.ends, share * sizes.limit, edges)
+def _unclear(sizes: Sizes, overlap: int, lang: str) -> list[list[int]]:
+    """Price the clear boundaries, and give the gaps around each stretch that needs the model."""
+    gaps = sizes.gaps
+    # A shorter stretch is never cut, not even to lengthen a sliver beside it.
+    limit, doubtful = sizes.limit, 0.0 if overlap else sizes.limit * (1 - SLIVER_SHARE)
+    edges = np.empty((len(gaps.costs) // 2 + 1, 2), np.int64)
+    words = gaps.codes, gaps.starts, gaps.ends, gaps.breaks, gaps.terms
+    _price_clear(*words, term_flags(lang), _letter_cases(), gaps.costs)
+    count = _find_stretches(gaps.costs, sizes.starts, sizes.ends, limit, doubtful, edges)
     return edges[:count].tolist()
 
 
+@cache
+def _letter_cases() -> np.ndarray:
+    characters = all_characters()
+    tests = np.strings.islower, np.strings.isupper, np.strings.isalnum
+    cases = np.select([test(characters) for test in tests], [_LOWER, _UPPER, _CASELESS], _MARK)
+    return cases.astype(np.uint8)
+
+
 @kernel
-def _find_blocks(
-    gap_costs: np.ndarray, starts: np.ndarray, ends: np.ndarray, least: float, edges: np.ndarray
+def _price_clear(
+    codes: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    breaks: np.ndarray,
+    terms: np.ndarray,
+    flags: np.ndarray,
+    cases: np.ndarray,
+    gap_costs: np.ndarray,
+) -> None:
+    """Price each full stop that comes before a capital, and cannot be an abbreviation's."""
+    for gap in range(1, len(gap_costs) - 1):
+        if gap_costs[gap] != STOP:
+            continue
+        stop = ends[gap] - 1
+        is_clear = codes[stop] == _WIDE_FULL_STOP
+        is_capital = cases[min(codes[starts[gap]], LAST_CODE)] == _UPPER
+        if codes[stop] == _FULL_STOP and is_capital and ends[gap + 1] - starts[gap] > 1:
+            # In tokenized text, the stop is a word of its own.
+            word = gap - 2 if starts[gap - 1] == stop and gap > 1 else gap - 1
+            is_lower, has_dot, case, size = True, False, _LOWER, 0
+            for at in range(starts[word], min(ends[word + 1], stop)):
+                case = cases[min(codes[at], LAST_CODE)]
+                is_lower &= case == _LOWER
+                has_dot = codes[at] == _FULL_STOP or (has_dot and case != _MARK)
+                size += 1
+            if case == _MARK:  # such as a closing bracket
+                is_clear = not has_dot
+            elif not (has_dot or flags[terms[word]] & ABBREVIATION):
+                if flags[terms[gap]] & FUNCTION_WORD:
+                    is_clear = size >= (2 if is_lower else 4)
+                else:
+                    is_clear = is_lower and size >= 5
+        if is_clear:
+            gap_costs[gap] = LINE if breaks[gap] else SENTENCE
+
+
+@kernel
+def _find_stretches(
+    gap_costs: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    long: float,
+    doubtful: float,
+    edges: np.ndarray,
 ) -> int:
+    """Prose with no known boundary that is `long`, or `doubtful` and has a stop or a line break.
+
+    Headings and code have dearer gaps than prose, and so are left out.
+    """
     count = first = 0
+    least = long
     for gap in range(1, len(gap_costs)):
         if not IN_SENTENCE <= gap_costs[gap] < IN_CODE_LINE:
             if gap - first > 1 and ends[gap] - starts[first] > least:
                 edges[count, 0], edges[count, 1] = first, gap
                 count += 1
-            first = gap
+            first, least = gap, long
+        elif gap_costs[gap] <= WRAPPED_LINE:
+            least = doubtful
     return count
 
 
