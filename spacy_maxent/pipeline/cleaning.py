@@ -8,15 +8,13 @@ import numpy as np
 from spacy.language import Language
 
 from ..quality.junk_lines import DroppedLine, drop_junk_lines
-from ..quality.limits import Signals, first_broken, learn_limits, limits_in_force
+from ..quality.limits import Signals, first_broken, learn_limits, limits_in_force, line_limits
 from ..quality.signals import MODEL_SIGNALS, SignalReader
 from ..settings import check_bool
 from ..tokens import TokenBatch, reader_of
 from ..tokens.reader import in_groups
 from .quality import language_model
 
-# A page has many lines, and a wrong verdict on any of them leaves a hole in good text.
-_LINE_LENIENCY = 3
 _TRUSTED_CHARACTERS, _LONGEST_TRUSTED = 1_000_000, 20_000
 
 
@@ -57,8 +55,6 @@ class Cleaner:
             raise ValueError(f"`{of_model[0]}` needs a pipeline with a language model. Train one.")
         if not of_model:
             self._lm = None
-        # A line can be junk by the default limits only: a user's may be about whole pages.
-        self._line_limits = {name: it for name, it in self._limits.items() if it.allowance}
 
     @property
     def limits(self) -> dict[str, float]:
@@ -90,9 +86,10 @@ class Cleaner:
         return verdicts
 
     def _judge_lines(self, lines: list[str]) -> list[str | None]:
-        signals = (self._signals(self._read(group)) for group in in_groups(lines))
-        found = (first_broken(self._line_limits, part, _LINE_LENIENCY) for part in signals)
-        return [reason for reasons in found for reason in reasons]
+        limits, batches = line_limits(self._limits), map(self._read, in_groups(lines))
+        return [
+            reason for batch in batches for reason in first_broken(limits, self._signals(batch))
+        ]
 
     def _read(self, texts: list[Any]) -> TokenBatch:
         return (reader_of(self._nlp) if self._lm is None else self._lm).read(texts)

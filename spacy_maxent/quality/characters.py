@@ -19,11 +19,11 @@ _CLASSIFIED = 1 << 10
 
 _SYLLABIC_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "HALFWIDTH KATAKANA", "IDEOGRAPHIC", "YI ")
 _UNSPACED_SCRIPTS = ("THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN", "TAI ", "JAVANESE", "BALINESE")
-# Unicode calls these punctuation, but they are far more common in code and markup than in prose.
-_CODE_MARKS = "#*/@[\\]_{}\ufffd"
+# Exceptions to Unicode: punctuation that is typical of code, and symbols that are common in prose.
+_CODE_MARKS, _PROSE_SYMBOLS = "#&*@[\\]_{}", "+−±×°£€`"
 STOPS = {*Sentencizer.default_punct_chars, "།", "។"}
 
-DOT, ELLIPSIS, _HASH = map(ord, ".…#")
+DOT, ELLIPSIS, _HASH, _PARENTHESIS, _SEMICOLON = map(ord, ".…#(;")
 
 _table = np.zeros(0x110000, np.uint16)  # filled as characters are met
 
@@ -74,7 +74,7 @@ def _classes(character: str) -> int:
     if category[0] == "N":
         return DIGIT
     if character in _CODE_MARKS or category[0] == "S" or category in ("Cc", "Co", "Cs"):
-        return PUNCTUATION | SYMBOL * (character != "`")  # some prose quotes with backticks
+        return PUNCTUATION | SYMBOL * (character not in _PROSE_SYMBOLS)
     if character in "\u200b\u200c\u200d\u0f0b":  # these stand inside words, or between syllables
         return LETTER
     return PUNCTUATION | STOP * (character in STOPS)
@@ -98,6 +98,9 @@ def _count(
             visible += kind & SPACE == 0
             letters += kind & LETTER != 0
             symbols += kind & SYMBOL != 0
+            if i > first:  # a call, or the end of a statement
+                symbols += code == _PARENTHESIS and classes[i - 1] & (LETTER | UNSPACED) == LETTER
+                symbols += codes[i - 1] == _SEMICOLON and kind & BREAK != 0
             syllabic += kind & SYLLABIC != 0
             unspaced += kind & UNSPACED != 0
             word_ends += kind & (LETTER | UNSPACED) != LETTER

@@ -25,10 +25,10 @@ class Limit(NamedTuple):
 
 # A text is rejected for the first of these that it breaks, so the most telling come first.
 LIMITS = frozendict(
-    min_letter_share=Limit(0.75, 0.3),
-    max_symbol_share=Limit(0.04, 0.08),
-    max_mean_word_length=Limit(10, 3),  # Gopher
     min_words=Limit(10),
+    min_letter_share=Limit(0.75, 0.3),
+    max_symbol_share=Limit(0.035, 0.06),
+    max_mean_word_length=Limit(10, 3),  # Gopher
     min_mean_word_length=Limit(3, 2),  # Gopher
     max_repeated_share=Limit(0.35, 0.3),
     max_duplicate_line_share=Limit(0.3, 0.3, "lines"),  # Gopher, down to the ellipses
@@ -45,21 +45,23 @@ LIMITS = frozendict(
     max_ellipsis_line_share=Limit(0.3, 0.8, "lines"),
     max_short_line_share=Limit(0.67, 0.4, "lines"),  # FineWeb, as is the next
     max_line_break_ratio=Limit(0.3, 0.3),
-    min_alpha_word_share=Limit(0.62, 0.4),
+    max_stamped_line_share=Limit(0.6, 0.5, "lines"),
+    min_alpha_word_share=Limit(0.6, 0.35),
     max_capitalized_share=Limit(0.6, 0.5),
+    min_unspaced_share=Limit(None, 0.3),
     max_oov_char_share=Limit(None, 0.4),
-    min_stop_word_share=Limit(0.26, 0.38),
-    max_keyword_repetition=Limit(0.04, 0.25),
-    min_fluency=Limit(None, 0.15),
+    min_stop_word_share=Limit(0.25, 0.3),
+    max_keyword_repetition=Limit(0.04, 0.16),
+    min_fluency=Limit(None, 0.07),
     max_dropped_share=Limit(0.75),
 )
 # In these languages spaCy's stop words make up over two fifths of the words of news. Elsewhere the
 # lists cover too little for one limit to suit them all, and only trusted text can set it.
 _RICH_IN_STOP_WORDS = "af bg ca da de el en es fa fr hi id it lb mk ms nb nl pt ro sv tl vi"
 
-# How far a limit lies on the way from shuffled text to trusted text, and from trusted text to
-# wholly unknown words. Both leave room for good text on other subjects.
-_FLUENCY_STEP, _UNKNOWN_STEP = 0.3, 0.62
+# How far the limits lie from trusted text, on the way to wholly unknown words and to no stop words.
+# Both leave room for good text on other subjects.
+_UNKNOWN_STEP, _STOP_WORD_STEP = 0.68, 0.45
 _LEAST_FLUENCY_GAP = 0.1
 _LEAST_WORDS, _LEAST_TEXTS, _LEAST_WORDS_IN_TEXT = 300, 20, 20
 
@@ -90,22 +92,30 @@ def limits_in_force(
     return {name: limit for name, limit in limits.items() if limit.value is not None}
 
 
-def first_broken(
-    limits: Mapping[str, Limit], signals: Signals, leniency: float = 1
-) -> list[str | None]:
-    """The name of the first limit that each text breaks. `leniency` multiplies the allowances."""
+def line_limits(limits: Mapping[str, Limit]) -> dict[str, Limit]:
+    """Wider limits, as a page has many lines and a wrong verdict on any leaves a hole in good text.
+
+    Limits with no allowance, a user's among them, are about whole pages.
+    """
+    return {
+        name: limit._replace(allowance=limit.allowance * (10 if name == "min_fluency" else 3))
+        for name, limit in limits.items()
+        if limit.allowance
+    }
+
+
+def first_broken(limits: Mapping[str, Limit], signals: Signals) -> list[str | None]:
+    """The name of the first limit that each text breaks."""
     names = [name for name in limits if name[4:] in signals]
-    scales = {per: leniency / np.sqrt(np.maximum(signals[per], 1)) for per in ("words", "lines")}
-    broken = [_margins(name, limits[name], signals, scales[limits[name].per]) < 0 for name in names]
-    reasons = [*names, None]
-    return [
-        reasons[i] for i in np.argmax([*broken, np.ones(len(scales["words"]), bool)], 0).tolist()
-    ]
+    broken = [_margins(name, limits[name], signals) < 0 for name in names]
+    firsts = np.argmax([*broken, np.ones(len(signals["words"]), bool)], axis=0)
+    return np.array([*names, None], object)[firsts].tolist()
 
 
-def _margins(name: str, limit: Limit, signals: Signals, scale: np.ndarray) -> np.ndarray:
+def _margins(name: str, limit: Limit, signals: Signals) -> np.ndarray:
     """How far inside a limit each text is."""
-    return _sign(name) * (limit.value - signals[name[4:]]) + limit.allowance * scale
+    allowed = limit.allowance / np.sqrt(np.maximum(signals[limit.per], 1))
+    return _sign(name) * (limit.value - signals[name[4:]]) + allowed
 
 
 def _sign(name: str) -> int:
@@ -118,20 +128,24 @@ def learn_limits(trusted: Signals, shuffled: Signals) -> dict[str, float]:
         return {}
     unknown = _mean(trusted, "oov_char_share")
     learned = {"max_oov_char_share": unknown + _UNKNOWN_STEP * (1 - unknown)}
-    # A model of characters or subwords gains on shuffled words too, from their spelling, which says
-    # more about the subject than about the quality.
-    good, bad = _mean(trusted, "fluency"), min(_mean(shuffled, "fluency"), 0)
+    # Fluency is a log likelihood ratio, so text on any subject crosses over near 0, however high
+    # the trusted text scores. The limit is lower only for a model whose gains are all low.
+    good, bad = _mean(trusted, "fluency"), _mean(shuffled, "fluency")
     if good - bad > _LEAST_FLUENCY_GAP:
-        learned["min_fluency"] = bad + _FLUENCY_STEP * (good - bad)
+        learned["min_fluency"] = min((good + bad) / 2, 0)
     if stop_words := _mean(trusted, "stop_word_share"):
-        learned["min_stop_word_share"] = min(0.55 * stop_words, LIMITS["min_stop_word_share"].value)
+        learned["min_stop_word_share"] = min(
+            (1 - _STOP_WORD_STEP) * stop_words, LIMITS["min_stop_word_share"].value
+        )
+    if (unspaced := _mean(trusted, "unspaced_share")) > 0.5:
+        # A model of such a script's characters knows the Latin letters too.
+        learned["min_unspaced_share"] = unspaced / 2
 
     # A limit that trusted text often breaks does not suit its language or genre, and is moved.
     long_enough = trusted["words"] >= _LEAST_WORDS_IN_TEXT
     for name, limit in limits_in_force(None, learned).items():
         if name[4:] in trusted:
-            scale = 1 / np.sqrt(np.maximum(trusted[limit.per], 1))
-            margins = _margins(name, limit, trusted, scale)[long_enough]
+            margins = _margins(name, limit, trusted)[long_enough]
             margins = margins[~np.isnan(margins)]
             if len(margins) >= _LEAST_TEXTS and np.mean(margins < 0) > 0.05:
                 learned[name] = limit.value - _sign(name) * np.quantile(margins, 0.01)

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiled import kernel
-from .characters import BREAK, DOT, ELLIPSIS, SPACE, STOP, Characters
+from .characters import BREAK, DIGIT, DOT, ELLIPSIS, SPACE, STOP, Characters
 from .tally import add, clear, extend, new_tally
 
 _SHORT_LINE = 30  # FineWeb's
+_STAMP, _STAMP_DIGITS = 20, 6  # a line that opens with a time, an address or an offset
 _HYPHEN, _BULLET, _RETURN, _NEWLINE = map(ord, "-•\r\n")
 
 
@@ -22,6 +23,7 @@ class LineCounts(NamedTuple):
     ellipsis: np.ndarray
     stopped: np.ndarray
     short: np.ndarray
+    stamped: np.ndarray
     duplicates: np.ndarray
     duplicate_characters: np.ndarray
     paragraphs: np.ndarray
@@ -45,7 +47,8 @@ def _count(
         for i in range(position, last):
             most_lines += classes[i] & BREAK != 0
         mask = clear(tally, 2 * most_lines)  # lines and paragraphs share it
-        breaks = lines = filled = bullet = ellipsis = stopped = short = twins = twin_size = 0
+        breaks = lines = filled = bullet = ellipsis = stopped = short = stamped = 0
+        twins = twin_size = 0
         paragraphs = paragraph_twins = paragraph_twin_size = paragraph_key = paragraph_size = 0
         while position < last:
             start = end = position
@@ -67,9 +70,11 @@ def _count(
                 ellipsis += dots or codes[end - 1] == ELLIPSIS
                 stopped += classes[end - 1] & STOP != 0
                 short += size <= _SHORT_LINE
-                key = size
+                key, digits = size, 0
                 for i in range(start, end):
                     key = extend(key, np.int64(codes[i]))
+                    digits += i - start < _STAMP and classes[i] & DIGIT != 0
+                stamped += digits >= _STAMP_DIGITS
                 if add(tally, mask, key):
                     twins, twin_size = twins + 1, twin_size + size
                 paragraph_key = extend(paragraph_key, key)
@@ -81,7 +86,7 @@ def _count(
                 paragraph_twin_size += is_twin * (paragraph_size - 1)
                 paragraph_key = paragraph_size = 0
         found = (
-            breaks, lines, filled, bullet, ellipsis, stopped, short, twins, twin_size,
+            breaks, lines, filled, bullet, ellipsis, stopped, short, stamped, twins, twin_size,
             paragraphs, paragraph_twins, paragraph_twin_size,
         )  # fmt: skip
         for row, value in enumerate(found):

@@ -11,7 +11,7 @@ from .characters import classify, count_characters
 from .limits import Signals
 from .lines import count_lines
 from .tally import ratio
-from .words import DUPLICATE_ORDERS, TOP_ORDERS, WordCounts, count_words
+from .words import DUPLICATE_ORDERS, FREE, TOP_ORDERS, WordCounts, count_words
 
 MODEL_SIGNALS = ("fluency", "oov_char_share")
 _NGRAM_SIGNALS = [
@@ -22,7 +22,6 @@ _NGRAM_SIGNALS = [
 _SYLLABIC_WORD, _UNSPACED_WORD = 2, 5
 _MOSTLY_UNSPACED = 0.3
 _FEWEST_KEYWORDS = 20  # among fewer, one repeated word would be a large share of the pairs
-_LEAST_GAIN = -10  # a model with no smoothing gives minus infinity
 
 
 class SignalReader:
@@ -64,6 +63,7 @@ class SignalReader:
             "lines": lines.filled,
             "letter_share": ratio(chars.letters, chars.visible),
             "symbol_share": ratio(chars.symbols, chars.visible),
+            "unspaced_share": ratio(chars.unspaced, chars.letters),
             "repeated_share": ratio(chars.repeated_weight, chars.weight),
             "duplicate_line_share": ratio(lines.duplicates, lines.filled),
             "duplicate_line_char_share": ratio(lines.duplicate_characters, size),
@@ -73,6 +73,7 @@ class SignalReader:
             "ellipsis_line_share": ratio(lines.ellipsis, lines.lines),
             "punctuated_line_share": ratio(lines.stopped, lines.filled),
             "short_line_share": ratio(lines.short, lines.filled),
+            "stamped_line_share": ratio(lines.stamped, lines.filled),
             **of_tokens,
             **({} if scored is None else _model_signals(batch, words, scored)),
         }
@@ -89,11 +90,12 @@ def _are_among(stop_words: Collection[str], words: list[str]) -> np.ndarray:
 
 
 def _model_signals(batch: TokenBatch, words: WordCounts, scored: Any) -> Signals:
-    """Over the tokens that have a letter: punctuation stays with its word in shuffled text too."""
-    tokens = words.has_letter.nonzero()[0]
+    """Over the tokens that have a letter."""
+    tokens = words.roles.nonzero()[0]
     owners = np.arange(len(batch)).repeat(words.alphabetic)
     lengths = batch.types.lengths[batch.ids[tokens]]
-    gains = np.maximum(scored.token_gains()[tokens], _LEAST_GAIN)
+    # What is joined to a word stays with it in a list or a jumble too, so it shows nothing.
+    gains = scored.token_gains()[tokens] * (words.roles[tokens] == FREE)
     gain, unknown, size = (
         np.bincount(owners, values, len(batch))
         for values in (gains, scored.token_unknown()[tokens] * lengths, lengths)

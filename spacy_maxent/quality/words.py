@@ -6,9 +6,11 @@ import numpy as np
 
 from ..compiled import kernel
 from ..tokens import TokenBatch
-from .characters import CAPITAL, LETTER, PUNCTUATION, Characters
+from .characters import CAPITAL, LETTER, PUNCTUATION, SPACE, UNSPACED, Characters
 from .tally import add, clear, extend, new_tally
 
+# A word is joined if no space precedes it, as with "n't", in a script that has spaces.
+JOINED, FREE = 1, 2
 TOP_ORDERS, DUPLICATE_ORDERS = range(2, 5), range(5, 11)
 _FIRST_DUPLICATE_ORDER, _LAST_ORDER = DUPLICATE_ORDERS[0], DUPLICATE_ORDERS[-1]
 
@@ -24,7 +26,7 @@ class WordCounts(NamedTuple):
     stop_words: np.ndarray
     keyword_pairs: np.ndarray  # pairs of equal tokens, among the alphabetic less the stop words
     ngram_characters: np.ndarray  # (orders, texts) in the top or the duplicate n-grams, from 2 up
-    has_letter: np.ndarray  # bool (tokens)
+    roles: np.ndarray  # uint8 (tokens) JOINED or FREE for those that have a letter, else 0
 
 
 def count_words(batch: TokenBatch, characters: Characters, is_stop: np.ndarray) -> WordCounts:
@@ -32,13 +34,13 @@ def count_words(batch: TokenBatch, characters: Characters, is_stop: np.ndarray) 
     texts, longest = len(batch), np.diff(batch.bounds).max(initial=0)
     counts = np.empty((7, texts), np.int64)
     ngrams = np.zeros((_LAST_ORDER - 1, texts), np.int64)
-    has_letter = np.zeros(len(batch.ids), bool)
+    roles = np.zeros(len(batch.ids), np.uint8)
     _count(
         batch.ids, batch.bounds, batch.offsets, batch.types.lengths, batch.types.is_space, is_stop,
         characters.classes, characters.edges, new_tally(batch.bounds),
-        np.empty((3, longest + 1), np.int64), counts, ngrams, has_letter,
+        np.empty((3, longest + 1), np.int64), counts, ngrams, roles,
     )  # fmt: skip
-    return WordCounts(*counts, ngrams, has_letter)  # type: ignore[call-arg]
+    return WordCounts(*counts, ngrams, roles)  # type: ignore[call-arg]
 
 
 @kernel
@@ -55,7 +57,7 @@ def _count(
     scratch: np.ndarray,
     counts: np.ndarray,
     ngrams: np.ndarray,
-    has_letter: np.ndarray,
+    roles: np.ndarray,
 ) -> None:
     # For the text's tokens: their types, the characters before each, and the n-gram from each.
     types, before, keys = scratch[0], scratch[1], scratch[2]
@@ -78,7 +80,8 @@ def _count(
                 words, word_size = words + 1, word_size + lengths[word]
             if in_any & LETTER:
                 alphabetic += 1
-                has_letter[token] = True
+                preceding = classes[start - 1] if offsets[token] else SPACE
+                roles[token] = FREE if preceding & SPACE | in_any & UNSPACED else JOINED
                 capitalized += classes[start] & CAPITAL != 0
                 if is_stop[word]:
                     stop_words += 1
