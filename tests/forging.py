@@ -61,7 +61,7 @@ def outcome(nlp, data, texts):
     before = component.model
     try:
         component.from_bytes(data)
-    except storage.ModelFileError:
+    except ValueError:  # not always damage: a token attribute may just not be registered
         return "refused" if component.model is before else "refused, but the model was replaced"
     if component.model is not None:
         annotate(nlp, texts)

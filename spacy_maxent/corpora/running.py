@@ -16,7 +16,8 @@ from .outputs import STANDARD_STREAM, is_stream, open_output
 from .rows import BatchJob, InputRow, RowJob, as_item
 from .tally import Tally
 from .worker import Job, pack
-from .writing import Writer
+from .writing import Writer, output_format
+lazy from .parquet import ParquetWriter
 
 # A pipe cannot be read twice, so its first rows settle a table's columns.
 _ROWS_FOR_COLUMNS = 100
@@ -32,10 +33,13 @@ class Route:
     shown_path: str | None = None  # a shard's as the user gave it; a worker needs an absolute one
 
     def writers(self) -> list[Writer]:
-        return [
-            Writer.for_output(name, self.output_format or ("jsonl" if is_stream(name) else None))
-            for name in self.outputs
-        ]
+        writers: list[Writer] = []
+        for name in self.outputs:
+            given = self.output_format or ("jsonl" if is_stream(name) else None)
+            format, _ = output_format(name, given)
+            is_parquet = format == "parquet"
+            writers.append(ParquetWriter(format) if is_parquet else Writer.for_output(name, format))
+        return writers
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,6 @@ from typing import IO, Any, ClassVar, NamedTuple, Self
 
 from ..formats import to_json
 from ..settings import check_choice
-lazy from .parquet import ParquetWriter
 
 # Each format's suffixes, the usual one first.
 SUFFIXES = frozendict(
@@ -53,6 +52,19 @@ def split_name(name: str) -> tuple[str | None, str]:
     return next((key for key, known in SUFFIXES.items() if suffix in known), None), compression
 
 
+def output_format(name: str, format: str | None) -> tuple[str, str]:
+    """As `split_name`, but `format` comes first, and there must be one."""
+    named, compression = split_name(name)
+    if not (format := format or named):
+        raise ValueError(
+            f"The format of {name} is unknown. End its name with .jsonl, .json, .csv, .tsv, "
+            ".parquet or .txt, or with / for a folder, or set `output_format`."
+        )
+    if format == "parquet" and compression:
+        raise ValueError(f"Parquet compresses itself. Take {compression} off {name}.")
+    return check_choice("output_format", format, tuple(SUFFIXES)), compression
+
+
 @dataclass(frozen=True)
 class Writer:
     """JSON Lines, a JSON array, or the bare texts."""
@@ -63,17 +75,10 @@ class Writer:
 
     @staticmethod
     def for_output(name: str, format: str | None) -> Writer:
-        """The writer that a file's suffixes call for, unless `format` is given."""
-        named, compression = split_name(name)
-        if not (format := format or named):
-            raise ValueError(
-                f"The format of {name} is unknown. End its name with .jsonl, .json, .csv, .tsv, "
-                ".parquet or .txt, or with / for a folder, or set `output_format`."
-            )
-        if check_choice("output_format", format, tuple(SUFFIXES)) == "parquet":
-            if compression:
-                raise ValueError(f"Parquet compresses itself. Take {compression} off {name}.")
-            return ParquetWriter(format)
+        """The writer of text that a file's suffixes call for, unless `format` is given."""
+        format, compression = output_format(name, format)
+        if format == "parquet":
+            raise ValueError(f"{name} cannot be Parquet. End its name with .jsonl or .csv.")
         return (TableWriter if format in ("csv", "tsv") else Writer)(format, compression)
 
     def encode(self, rows: Sequence[Row], counts: Counter[str] | None = None) -> bytes:

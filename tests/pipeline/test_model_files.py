@@ -79,7 +79,8 @@ def test_forged_files_are_refused_or_keep_the_kernels_in_bounds(factory, config,
     done = subprocess.run(command, env=os.environ | checked, capture_output=True, text=True)
     outcomes = done.stdout.splitlines()
     assert done.returncode == 0, f"{outcomes[-1:]}\n{done.stderr}"  # a crash, or an endless loop
-    assert [line for line in outcomes if not line.endswith((": refused", ": harmless"))] == []
+    faults = [line for line in outcomes if not line.endswith((": refused", ": harmless"))]
+    assert not faults, "\n".join(faults)
     assert {line.rpartition(" ")[2] for line in outcomes} == {"refused", "harmless"}
 
 
