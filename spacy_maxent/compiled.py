@@ -1,6 +1,11 @@
-"""Compiling hot loops with Numba, and running them on threads."""
+"""Compiling hot loops with Numba, and running them on threads.
+
+This is the one file that uses private names of Numba, each for the gain that its comment gives.
+Check them against Numba's source before raising its cap in pyproject.toml.
+"""
 
 import contextlib
+import gc
 import os
 import zlib
 from collections.abc import Callable, Iterable
@@ -16,13 +21,12 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.types import unliteral
 from numba.extending import intrinsic, is_jitted
 
 _CACHE_ERRORS = OSError, EOFError, UnpicklingError
-# `load_overload` first imports all of Numba's compiler, which takes a quarter of a second. Of that,
-# compiled code needs only the symbols of the runtime and of string hashing, which no kernel uses.
-# Raise the bound once a newer Numba's source has been checked for the same.
-_LOADS_WITHOUT_COMPILER = numba.version_info.short <= (0, 68)
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
@@ -31,8 +35,8 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
 
 
 def inline_kernel[Function: Callable[..., Any]](function: Function) -> Function:
-    """A small helper of kernels, which is compiled as a part of each of its callers."""
-    return _compile(function, inline="always")
+    """A helper that only kernels can call. It compiles faster, and is inlined into each caller."""
+    return _compile(function, forceinline=True, no_cpython_wrapper=True)
 
 
 def vector_kernel[Function: Callable[..., Any]](function: Function) -> Function:
@@ -49,20 +53,45 @@ def _compile(function: Any, **options: Any) -> Any:
     # Kernels fill arrays that they are given. Without Numba's runtime, which would let them
     # allocate, no references are counted, and a call on a short text costs a fifth less.
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-    compiled = cast(Any, numba.njit(**options)(function))
+    compiled = cast(Any, numba.njit(pipeline_class=_Compiler, **options)(function))
+    # Or a helper would be compiled again for each constant that a kernel passes it.
+    find_call = compiled.get_call_template
+    compiled.get_call_template = lambda types, named: find_call([*map(unliteral, types)], named)
     # With no writable cache folder Numba raises, and each process compiles for itself.
     with contextlib.suppress(RuntimeError):
         compiled._cache = _Cache(function)
     return compiled
 
 
+class _Library(JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        """Left to the passes over the whole module, which saves a tenth of the compiling."""
+        module.data_layout = self._codegen._data_layout
+
+
+class _Compiler(Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _Library(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        # Compiling makes many objects, and collections of spaCy's would take an eighth of it.
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(function)
+        finally:
+            if was_enabled:
+                gc.enable()
+
+
 class _Cache(FunctionCache):
     """What `enable_caching` sets, except that a full disk or a broken file costs only time."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        load = self._load_overload if _LOADS_WITHOUT_COMPILER else super().load_overload
+        # Numba's own method first imports all of its compiler, which takes a quarter of a second.
+        # Of that, compiled code needs only the symbols of the runtime and of string hashing, which
+        # no kernel uses.
         try:
-            return load(sig, target_context)
+            return self._load_overload(sig, target_context)
         except _CACHE_ERRORS:
             with contextlib.suppress(OSError):
                 self.flush()

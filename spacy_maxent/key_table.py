@@ -44,14 +44,14 @@ class KeyTable:
         self.slots = larger.slots
 
 
-@kernel
+@inline_kernel
 def home_slot(slots: np.ndarray, key: np.uint64) -> np.uint64:
     """Where the search for a key starts. Prefetch `slots` at twice this."""
     mixed = (key ^ (key >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15)
     return (mixed >> np.uint64(32)) & np.uint64(len(slots) - 1)
 
 
-@kernel
+@inline_kernel
 def probe(slots: np.ndarray, key: np.uint64) -> np.uint64:
     """The slot that holds the key, or the free one where it belongs."""
     slot = home_slot(slots, key)

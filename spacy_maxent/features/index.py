@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import inline_kernel, kernel
 from ..key_table import ABSENT, KeyTable
 
 # The id of a value that the model has not seen. No feature holds it.
@@ -69,7 +69,7 @@ class FeatureIndex:
         return keys
 
 
-@kernel
+@inline_kernel
 def _part(joined: np.ndarray, factors: np.ndarray, template: int, part: int) -> tuple[Any, Any]:
     """A part's slot and factor. Past the last part, a factor of 0 leaves the key as it is."""
     if part < joined.shape[1]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import inline_kernel, kernel
 from ..key_table import KeyTable
 
 MAX_TYPES = 250_000
@@ -158,7 +158,7 @@ def _list_new(ids: np.ndarray, done: np.ndarray, seen: np.ndarray, new: np.ndarr
     return count
 
 
-@kernel
+@inline_kernel
 def hash_step(key: np.uint64, code: np.uint32) -> np.uint64:
     """A string's 64-bit key, one character further. Like spaCy, we take equal keys for equal."""
     key = (key ^ np.uint64(code)) * np.uint64(0x9E3779B97F4A7C15)
