@@ -1,4 +1,4 @@
-"""`train lm --memory 200MB` against lmplz, and on ten times the text. It needs 30 GB of disk."""
+"""`train lm --memory 200MB` against lmplz, and on ten times the text. It needs 20 GB of disk."""
 
 import contextlib
 import shutil
@@ -18,6 +18,11 @@ from .harness import OURS, Row
 from .lm import KENLM, has_kenlm, kenlm_commands, read_lines, write_lines
 
 COPIES = 10
+# Wherever PyTorch is installed, as it is for other benchmarks, spaCy imports it: 270 MB for nothing.
+COMMAND_LINE = (
+    "import runpy, sys; sys.modules['torch'] = None; "
+    "runpy.run_module('spacy_maxent', run_name='__main__')"
+)
 SECONDS = "5-gram in 200 MB: tokenized file to saved model, in a new process, s"
 PEAK = "Peak memory of that process without mapped files, MB"
 
@@ -43,7 +48,7 @@ def run(size: str) -> Iterator[Row]:
 def _train(text: Path) -> tuple[float, float]:
     output = text.with_name("pipeline")
     options = ["--format", "tokens", "--held-out", "0", "--memory", "200MB"]
-    found = _measure([sys.executable, "-m", "spacy_maxent", "train", "lm", text, output, *options])
+    found = _measure([sys.executable, "-c", COMMAND_LINE, "train", "lm", text, output, *options])
     shutil.rmtree(output)
     return found
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-import psutil
+lazy import psutil
 
 _SIZE = re.compile(r"(\d+(?:\.\d+)?) ?(?:([KMGT])(i?))?B?", re.IGNORECASE)
 _LEAST = 10**6

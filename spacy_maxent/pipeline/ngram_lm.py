@@ -35,6 +35,8 @@ from .upstream import Upstream
 lazy from ..ngram import training
 lazy from ..ngram.arpa_writer import write_arpa
 
+_RECORD_FIELDS, _STAMPS = len(ScoreRecord._fields), ScoreRecord._fields.index("stamps")
+
 
 def _check_prune(name: str, prune: Any) -> list[int]:
     if isinstance(prune, list | tuple):
@@ -288,8 +290,9 @@ def _register_extensions(prefix: str) -> None:
 
 
 def _doc_score(key: Any, field: int, doc: Doc) -> float | None:
-    fields = doc.user_data.get(key)
-    return fields[field] if fields and is_stamped(fields[3], doc, 0, len(doc)) else None
+    fields = doc.user_data.get(key, ())
+    is_current = len(fields) == _RECORD_FIELDS and is_stamped(fields[_STAMPS], doc, 0, len(doc))
+    return fields[field] if is_current else None
 
 
 def _span_score(key: Any, field: int, span: Span) -> float | None:
@@ -308,7 +311,7 @@ def _record(key: Any, doc: Doc, start: int, end: int) -> ScoreRecord | None:
     Checking the whole Doc would make reading every token's score quadratic.
     """
     fields = doc.user_data.get(key, ())
-    if len(fields) != len(ScoreRecord._fields) or len(fields[3]) != 2 * len(doc):
+    if len(fields) != _RECORD_FIELDS or len(fields[_STAMPS]) != 2 * len(doc):
         return None
     record = ScoreRecord(*fields)
     first = record.history_start(start, end, MAX_ORDER - 1)
