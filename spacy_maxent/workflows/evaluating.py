@@ -14,7 +14,7 @@ from ..formats import Account, Record, read_records
 from ..formats.columns import TRAINED_COLUMNS, as_list
 from ..formats.sources import Paths
 from .history import Fingerprint, bundled_components, history_of, training_report
-from .score_categories import CategoryScorer
+from .score_categories import CategoryScorer, with_features
 from .score_perplexity import PerplexityScorer
 from .score_sentences import SentenceScorer
 from .score_tokens import EntityScorer, TagScorer
@@ -54,10 +54,11 @@ def evaluate(
         served = {name: tasks[name] for name in tasks if name not in bundled_components(nlp.meta)}
         tasks = served or tasks
     options = reading_options(set(tasks.values()), paths, _trained_options(nlp, tasks) | options)
+    features = [column for name in tasks for column in getattr(nlp.get_pipe(name), "columns", ())]
     fingerprint = Fingerprint()
     with open_account(bad_rows) as account:
-        records = fingerprint.reading(read_records(paths, account, **options))
-        results = score_records(nlp, tasks, records, account)
+        records = with_features(read_records(paths, account, **options), features, account)
+        results = score_records(nlp, tasks, fingerprint.reading(records), account)
     skipped = {
         name: f"the data has no {needs(task)}"
         for name, task in tasks.items()

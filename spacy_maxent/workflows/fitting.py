@@ -12,14 +12,15 @@ from spacy.language import Language
 from .. import progress
 from ..formats import Account, Record, make_docs, read_records
 from ..pipeline.component import NoLabelsError
+from ..textcat.copies import copy_key
 from .converting import read_whole
 from .evaluating import needs, score_records, scores_of
 from .held_out import HeldOutSample
 from .history import Fingerprint
 from .pipelines import add_component
-from .score_categories import CategoryScorer, feature_cells
+from .score_categories import CategoryScorer, feature_cells, with_features
 from .suspects import SuspectRow, for_report
-from .tasks import has_annotation
+from .tasks import has_annotation, reading_options
 
 MAX_HELD_OUT_TEXTS = 2_000
 _USUAL_SHARE = 0.2
@@ -68,6 +69,12 @@ class TrainingRun:
         return self.nlp.get_pipe(self.name)
 
     @property
+    def scored_on(self) -> str | None:
+        if self.scores is None:
+            return None
+        return "dev" if self.dev is not None else "folds" if self.folds else "held_out"
+
+    @property
     def held_out_share(self) -> float:
         share = _USUAL_SHARE if self.held_out is None else self.held_out
         return share if self.dev is None else 0
@@ -97,11 +104,16 @@ def read_annotations(
     settings: dict[str, Any],
 ) -> list[Record]:
     """All the records. A categorizer becomes multi-label if they say so and `settings` do not."""
+    options = reading_options({run.task}, paths, options)
     multilabel, is_named = bool(settings.get("multilabel")), "label_column" in options
-    records, _ = read_whole(read_records(paths, account, **options), account, multilabel, is_named)
+    found = with_features(read_records(paths, account, **options), run.feature_columns, account)
+    records, _ = read_whole(found, account, multilabel, is_named)
     account.finish()
     run.fingerprint = Fingerprint.of(records)
     check_annotations(run.task, records, ", ".join(paths))
+    label_columns = set(map(str.casefold, records[0].label_columns))
+    if leaking := [name for name in run.feature_columns if name.casefold() in label_columns]:
+        raise ValueError(f"{leaking[0]!r} holds the labels, so it cannot be a `feature_column`.")
     if empty := [record for record in records if not record.text.strip()]:
         message = f"nothing is learned from an empty text ({len(empty):,} of {len(records):,})."
         warnings.warn(str(empty[0].fault(message)), stacklevel=2)
@@ -113,7 +125,7 @@ def read_annotations(
 
 def fit_on_annotations(run: TrainingRun, records: list[Record]) -> None:
     """Leave the component trained on all the records, and its scores in `run`."""
-    if run.task == "textcat" and _wants_folds(run, len(records)):
+    if run.task == "textcat" and _wants_folds(run, records):
         _cross_validate(run, records)
         run.score_dev()
         return
@@ -156,21 +168,25 @@ def _answers(run: TrainingRun, records: list[Record]) -> dict[str, Any]:
     }
 
 
-def _wants_folds(run: TrainingRun, texts: int) -> bool:
+def _wants_folds(run: TrainingRun, records: list[Record]) -> bool:
     if run.folds is not None or run.wants_suspects:
         return True
     # An encoder costs more than the fits, and cross-validation encodes each text only once.
     has_encoder = run.nlp.get_pipe_config(run.name).get("encoder") is not None
+    texts = len({copy_key(record.text) for record in records if record.labels is not None})
     is_open = run.dev is None and run.held_out is None
     return is_open and (has_encoder or texts in _CROSS_VALIDATED_SIZES)
 
 
 def _cross_validate(run: TrainingRun, records: list[Record]) -> None:
+    """Train on all the records, find the suspects and, without a dev set, score out of fold."""
     texts = (record.text for record in progress.track(records, "Training", total=len(records)))
     folds = _USUAL_FOLDS if run.folds is None else run.folds
     found = run.component.cross_validate(texts, **_answers(run, records), folds=folds, fit=True)
-    run.folds, run.was_refitted = found.folds, True
     run.suspects = [SuspectRow(records[suspect.index], suspect) for suspect in found.suspects]
+    if run.dev is not None:
+        return
+    run.folds, run.was_refitted = found.folds, True
     # The trained model knows these texts, so it cannot explain the folds' mistakes.
     scorer = CategoryScorer(run.component, explains=False)
     for record, prediction in zip(records, found.predictions, strict=True):

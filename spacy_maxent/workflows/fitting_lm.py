@@ -12,7 +12,7 @@ from ..formats import Account, Record, list_files, read_lines, read_records
 from ..pipeline.cleaning import fit_limits
 from .fitting import MAX_HELD_OUT_TEXTS, TrainingRun
 from .held_out import HeldOutSample
-from .tasks import FACTORIES
+from .tasks import FACTORIES, reading_options
 
 _MAX_HELD_OUT_CHARACTERS = 1_000_000
 # Beyond this the held-out part is at most 2% of the text, and not worth a second fit.
@@ -33,6 +33,7 @@ def fit_on_text(
     earlier = {getattr(component, "factory", None) for component in lm.upstream().components}
     if column not in ("ORTH", "NORM") and earlier <= {FACTORIES["sentencizer"]}:
         raise ValueError(f"Nothing in the pipeline sets {column}. Name one that does in `add_to`.")
+    options = reading_options({run.task}, paths, options)
     files = list_files(paths, Account(), **options)
     are_lines = column == "ORTH" and all(file.format == "tokens" for file in files)
     # A pipe cannot be read again, so its text is kept for the second fit.

@@ -71,6 +71,3 @@ class HeldOutSample[Item: (Record, str)]:
                 item = heapq.heappop(self._heap)[2]
                 self._characters -= len(text_of(item))
                 yield item
-
-
-HeldOut = HeldOutSample

@@ -12,6 +12,7 @@ import spacy
 from confection import ConfigValidationError
 from spacy.language import Language
 
+from ..corpora.outputs import PIPELINE_FILES
 from ..formats.sources import is_pipeline
 from ..splitting import blank_pipeline
 from .saving import recover, saved_config
@@ -26,7 +27,6 @@ _SETTINGS_OF_USE = frozendict(
     ngram_lm=("mapped",),
 )
 _UNTRAINED = "blank:"
-_PIPELINE_FILES = ("config.cfg", "meta.json", "tokenizer", "vocab")
 _unpack = partial(msgpack.unpackb, strict_map_key=False)
 _PARSERS: dict[str, Callable[[bytes], Any]] = {
     "meta.json": json.loads,
@@ -113,7 +113,7 @@ def add_component(nlp: Language, task: str, name: str, settings: dict[str, Any])
     known = nlp.get_factory_meta(factory).default_config or {}
     if unknown := [key for key in settings if key not in known]:
         raise ValueError(f"{factory} has no setting {unknown[0]!r}. It has {', '.join(known)}.")
-    if not name or any(character in name for character in "./\\") or name in _PIPELINE_FILES:
+    if not name or any(character in name for character in "./\\") or name in PIPELINE_FILES:
         raise ValueError(f"{name!r} cannot name a component. Use letters, digits and underscores.")
     factories = {other: nlp.get_pipe_meta(other).factory for other in nlp.component_names}
     if factories.get(name, factory) != factory:

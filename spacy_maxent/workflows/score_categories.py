@@ -3,12 +3,13 @@
 import math
 from array import array
 from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..formats import Record
+from ..formats import Account, FormatError, Record
 from ..textcat.intervals import share_interval
 from .scoring import (
     Scorer,
@@ -157,9 +158,22 @@ class CategoryScorer(Scorer):
         return _listed(answer) | {"weights": shown}
 
 
-def feature_cells(records: list[Record], names: Any) -> list[dict[str, Any]] | None:
+def feature_cells(records: list[Record], names: Sequence[str]) -> list[dict[str, Any]] | None:
     """The records' cells in the named columns, as the categorizer's `columns` takes them."""
     return [{name: record.field(name) for name in names} for record in records] if names else None
+
+
+def with_features(
+    records: Iterable[Record], names: Sequence[str], account: Account
+) -> Iterator[Record]:
+    """The records that have the named columns. The others are bad rows."""
+    for record in records:
+        try:
+            feature_cells([record], names)
+        except FormatError as error:
+            account.set_aside(error, record.fields or record.text)
+        else:
+            yield record
 
 
 def declining_rules(textcat: Any) -> dict[str, Any]:

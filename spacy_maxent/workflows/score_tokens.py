@@ -1,13 +1,14 @@
 """Scoring tags and entities, on the data's own tokens."""
 
 from collections import Counter
+from itertools import batched
 from typing import Any
 
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 
 from ..formats import Record
 from ..textcat.intervals import share_interval
-from .scoring import Scorer, Tally, Worst, confusions, f1_interval, headline, span_in_context
+from .scoring import Scorer, Tally, Worst, confusions, f1_interval, headline, in_context
 from .tasks import has_annotation
 
 
@@ -33,12 +34,14 @@ class TagScorer(_TokenScorer):
         self._mistakes = {"pos": Worst(), "tag": Worst()}
 
     def compare(self, record: Record, doc: Doc, reference: Doc) -> None:
-        for gold, token in zip(reference, doc, strict=True):
+        # The pipeline may have split or merged tokens, so they are matched by their offsets.
+        holders = doc.to_array("IDX").searchsorted(reference.to_array("IDX"), "right") - 1
+        for gold, token in zip(reference, map(doc.__getitem__, holders.tolist()), strict=True):
             for column, pair in ("pos", (gold.pos_, token.pos_)), ("tag", (gold.tag_, token.tag_)):
                 if all(pair) and not token.is_space:
                     self._pairs[column][pair] += 1
                     if pair[0] != pair[1]:
-                        where = span_in_context(record, reference[gold.i : gold.i + 1])
+                        where = in_context(record, gold.idx, gold.idx + len(gold))
                         mistake = {"gold": pair[0], "predicted": pair[1]} | where
                         self._mistakes[column].add(0, mistake)
 
@@ -79,20 +82,22 @@ class EntityScorer(_TokenScorer):
         self._runs = 0
 
     def compare(self, record: Record, doc: Doc, reference: Doc) -> None:
-        gold = {(span.start, span.end, span.label_) for span in reference.ents}
+        gold = set(map(_entity, reference.ents))
         predicted = {
-            (span.start, span.end, span.label_)
-            for span in doc.ents
-            if all(token.ent_iob for token in reference[span.start : span.end])
+            (start, end, label)
+            for start, end, label in map(_entity, doc.ents)
+            if all(
+                t.ent_iob for t in reference.char_span(start, end, alignment_mode="expand") or ()
+            )
         }
         self._tally.add(*([e[2] for e in part] for part in (gold & predicted, predicted, gold)))
         for start, end, label in sorted(gold ^ predicted):
             kind = "missed" if (start, end, label) in gold else "extra"
-            where = span_in_context(record, doc[start:end])
+            where = in_context(record, start, end)
             self._mistakes.add(0, {"kind": kind, "label": label} | where)
         marks = [False, *(t.is_title and not t.is_sent_start for t in reference), False]
-        edges = [i for i in range(len(doc) + 1) if marks[i] != marks[i + 1]]
-        runs = set(zip(edges[::2], edges[1::2], strict=True))
+        edges = [i for i in range(len(reference) + 1) if marks[i] != marks[i + 1]]
+        runs = {_entity(reference[start:end])[:2] for start, end in batched(edges, 2, strict=True)}
         self._runs += len(runs)
         self._capitalized.update(label for start, end, label in gold if (start, end) in runs)
 
@@ -110,3 +115,8 @@ class EntityScorer(_TokenScorer):
             "mistake_count": self._mistakes.count,
             "mistakes": self._mistakes.entries(),
         }
+
+
+def _entity(span: Span) -> tuple[int, int, str]:
+    """By characters, since the pipeline may have split or merged tokens."""
+    return span.start_char, span.end_char, span.label_

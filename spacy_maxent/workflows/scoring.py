@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import PurePath
 from typing import Any, ClassVar
 
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc
 
 from .. import formats
 from ..corpora.long_texts import run_pipeline
@@ -42,7 +42,7 @@ class Scorer:
         raise NotImplementedError
 
     def on_gold_tokens(self, records: list[Record]) -> list[tuple[Doc, Doc]]:
-        """For each record, the pipeline's Doc and the true one, both with the file's own tokens."""
+        """For each record, the pipeline's Doc from the file's own tokens, and the true Doc."""
         nlp = self.component.nlp
         golds = list(make_docs(nlp, records, gold_tokens=True))
         docs = list(map(bare_copy, golds))
@@ -143,7 +143,3 @@ def in_context(record: Record, start: int, end: int) -> dict[str, Any]:
         "text": text[start:end][: 4 * reach],
         "after": text[end : end + reach] + "…" * (end + reach < len(text)),
     }
-
-
-def span_in_context(record: Record, span: Span) -> dict[str, Any]:
-    return in_context(record, span.start_char, span.end_char)

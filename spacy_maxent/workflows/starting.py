@@ -8,8 +8,8 @@ from spacy.language import Language
 from ..formats.columns import TRAINED_COLUMNS
 from ..splitting import blank_pipeline
 from .history import history_of, set_history
-from .pipelines import RIVAL_SETTINGS, load_folder, load_pipeline
-from .saving import saved_components, saved_config, saved_meta
+from .pipelines import RIVAL_SETTINGS, add_component, load_folder, load_pipeline
+from .saving import check_destination, saved_components, saved_config, saved_meta
 from .tasks import FACTORIES
 
 
@@ -20,7 +20,31 @@ class EarlierChoices(NamedTuple):
     columns: dict[str, Any]  # by the name of their option, such as "text_column"
 
 
-def starting_pipeline(
+def start_training(
+    task: str,
+    name: str,
+    output: str | Path,
+    settings: dict[str, Any],
+    columns: dict[str, Any],
+    lang: str | None,
+    add_to: str | Path | None,
+    overwrite: bool,
+) -> tuple[Language, EarlierChoices]:
+    """The pipeline with its new component, if it can be saved in `output`. See `train`."""
+    earlier = None if overwrite else Path(output)
+    check_destination(output, None if overwrite or add_to else [name])
+    nlp = _starting_pipeline(task, name, lang, add_to, earlier)
+    kept = _earlier_choices(nlp, task, name, earlier, settings, columns)
+    settings = kept.settings | settings
+    replaced: Any = dict(nlp.components).get(name)
+    component = add_component(nlp, task, name, settings)
+    if replaced is not None and settings.get("adapt"):
+        component.from_bytes(replaced.to_bytes())
+    check_destination(output, None if overwrite else nlp.component_names)
+    return nlp, kept
+
+
+def _starting_pipeline(
     task: str, name: str, lang: str | None, add_to: str | Path | None, earlier: Path | None
 ) -> Language:
     """`add_to`, or else the pipeline in the folder `earlier` less its component, or a new one."""
@@ -47,7 +71,7 @@ def starting_pipeline(
     return nlp
 
 
-def earlier_choices(
+def _earlier_choices(
     nlp: Language,
     task: str,
     name: str,

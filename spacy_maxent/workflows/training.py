@@ -7,7 +7,7 @@ from typing import Any
 
 from ..corpora import Cluster
 from ..corpora.bad_rows import open_account
-from ..formats import PLAIN_FORMATS, Account, Record, read_records
+from ..formats import PLAIN_FORMATS, Account, read_records
 from ..formats.columns import TRAINED_COLUMNS, as_list
 from ..formats.records import STANDARD_INPUT
 from ..formats.sources import Paths, format_by_suffix
@@ -16,10 +16,9 @@ from .evaluating import warn_if_learned
 from .fitting import TrainingRun, check_annotations, fit_on_annotations, read_annotations
 from .fitting_lm import fit_on_text, import_arpa
 from .history import Fingerprint, set_history
-from .pipelines import add_component
-from .saving import check_destination, needed_strings, save_pipeline
-from .score_categories import declining_rules
-from .starting import earlier_choices, starting_pipeline
+from .saving import needed_strings, save_pipeline
+from .score_categories import declining_rules, with_features
+from .starting import start_training
 from .suspects import suspects_writer, write_suspects
 from .tasks import FACTORIES, as_paths, check_side_files, reading_options
 
@@ -86,53 +85,28 @@ def train(
     writer = suspects_writer(suspects) if suspects else None
     is_arpa = task == "lm" and _is_arpa(paths, options)
 
-    earlier = None if overwrite else Path(output)
-    check_destination(output, None if overwrite or add_to else [name])
-    nlp = starting_pipeline(task, name, lang, add_to, earlier)
     options["feature_column"] = feature_column
-    columns = {key: value for key in _COLUMN_OPTIONS if (value := options.pop(key, None))}
-    kept = earlier_choices(nlp, task, name, earlier, settings, columns)
-    settings = kept.settings | settings
-    replaced: Any = dict(nlp.components).get(name)
-    component = add_component(nlp, task, name, settings)
-    if replaced is not None and settings.get("adapt"):
-        component.from_bytes(replaced.to_bytes())
-    check_destination(output, None if overwrite else nlp.component_names)
-    strings = needed_strings(nlp)
-
-    # Unlike `text_column`, `trained_columns` asks nothing of a file that has no columns.
-    options |= {"trained_columns": as_list(kept.columns.get("text_column", ()))} | columns
-    options |= {key: value for key, value in kept.columns.items() if key != "text_column"}
+    given = {key: value for key in _COLUMN_OPTIONS if (value := options.pop(key, None))}
+    nlp, kept = start_training(task, name, output, settings, given, lang, add_to, overwrite)
+    strings, columns = needed_strings(nlp), kept.columns | given
+    options |= columns
+    if "text_column" in kept.columns:  # under this name, they ask nothing of a file with no columns
+        options["trained_columns"] = as_list(options.pop("text_column"))
     features = as_list(options.pop("feature_column", ()))
+
     run = TrainingRun(nlp, task, name, held_out, folds, bool(suspects), features, or_bundled)
     with open_account(bad_rows) as account:
         if dev is not None:  # read first, so that a fault in it shows before the long work
-            run.dev_account = account.another(shared=True)
-            run.dev = _read_dev(task, paths[0], dev, run.dev_account, options)
+            _read_dev(run, dev, account.another(shared=True), _dev_options(paths[0], dev, options))
         if is_arpa:
             import_arpa(run, paths[0])
         elif task == "lm":
-            options = reading_options({task}, paths, options)
             fit_on_text(run, paths, account, options, cluster, Path(output))
         else:
-            options = reading_options({task}, paths, options)
-            fit_on_annotations(run, read_annotations(run, paths, account, options, settings))
+            records = read_annotations(run, paths, account, options, kept.settings | settings)
+            fit_on_annotations(run, records)
 
-    scores, read = run.scores, account.summary()
-    history = {
-        "texts": run.fingerprint.texts,
-        "fingerprint": run.fingerprint.value,
-        "columns": kept.columns | columns,
-        "inferred": run.inferred_settings,
-    }
-    if scores and math.isfinite(scores["score"]):  # meta.json cannot hold an infinite perplexity
-        headline = {key: scores[key] for key in _HEADLINE if key in scores}
-        history["held_out"] = headline | {"folds": run.folds}
-    set_history(nlp, name, history)
-    if run.dev is not None:
-        warn_if_learned(nlp, name, Fingerprint.of(run.dev))
-    if task == "textcat":
-        nlp.meta[TRAINED_COLUMNS] = _text_columns(read, history["columns"])
+    _note_history(run, columns, account.summary())
     save_pipeline(nlp, output, strings)
     if writer:
         write_suspects(run.suspects, writer, str(suspects))
@@ -141,22 +115,38 @@ def train(
         "pipeline": nlp.pipe_names,
         "component": name,
         "texts": None if is_arpa else run.fingerprint.texts,
-        "reading": None if is_arpa else read,
+        "reading": None if is_arpa else account.summary(),
         "dev_reading": run.dev_account and run.dev_account.summary(),
         "kept": kept.settings | kept.columns,
         "data": ", ".join(paths) if dev is None else str(dev),
-        "scored_on": scores
-        and ("dev" if dev is not None else "folds" if run.folds else "held_out"),
+        "scored_on": run.scored_on,
         "folds": run.folds,
-        "not_scored_because": None if scores else run.not_scored_because,
+        "not_scored_because": None if run.scores else run.not_scored_because,
         "saved_model_saw_held_out": run.was_refitted,
         "saved_bundled_model": run.kept_bundled,
         **(declining_rules(run.component) if task == "textcat" else {}),
         "cleaning_limits": run.cleaning_limits,
         "suspects_file": suspects and str(suspects),
         "suspect_count": len(run.suspects),
-        "components": {name: scores} if scores else {},
+        "components": {name: run.scores} if run.scores else {},
     }
+
+
+def _note_history(run: TrainingRun, columns: dict[str, Any], read: dict[str, Any]) -> None:
+    history = {
+        "texts": run.fingerprint.texts,
+        "fingerprint": run.fingerprint.value,
+        "columns": columns,
+        "inferred": run.inferred_settings,
+    }
+    if run.scores and math.isfinite(run.scores["score"]):  # JSON has no infinite perplexity
+        headline = {key: run.scores[key] for key in _HEADLINE if key in run.scores}
+        history["held_out"] = headline | {"folds": run.folds if run.dev is None else None}
+    set_history(run.nlp, run.name, history)
+    if run.dev is not None:
+        warn_if_learned(run.nlp, run.name, Fingerprint.of(run.dev))
+    if run.task == "textcat":
+        run.nlp.meta[TRAINED_COLUMNS] = _text_columns(read, columns)
 
 
 def _check_scoring(
@@ -175,14 +165,11 @@ def _check_scoring(
         raise ValueError("`or_bundled` needs texts to compare on. Give `dev`, or hold some out.")
 
 
-def _read_dev(
-    task: str, data: str, dev: str | Path, account: Account, options: dict[str, Any]
-) -> list[Record]:
-    options = reading_options({task}, dev, _dev_options(data, dev, options))
-    records = list(read_records(dev, account, **options))
+def _read_dev(run: TrainingRun, dev: str | Path, account: Account, options: dict[str, Any]) -> None:
+    records = read_records(dev, account, **reading_options({run.task}, dev, options))
+    run.dev, run.dev_account = list(with_features(records, run.feature_columns, account)), account
     account.finish()
-    check_annotations(task, records, str(dev))
-    return records
+    check_annotations(run.task, run.dev, str(dev))
 
 
 def _dev_options(data: str, dev: str | Path, options: dict[str, Any]) -> dict[str, Any]:

@@ -201,6 +201,13 @@ def test_a_feature_column_is_learned_kept_and_required(tmp_path):
     lacking = write_table(tmp_path / "c.csv", [{"text": "Order", "label": "mail desk"}])
     with pytest.raises(ValueError, match="c.csv.*channel"):
         evaluate(spacy.load(model), lacking)
+    result = evaluate(spacy.load(model), [other, lacking], bad_rows=tmp_path / "bad.csv")
+    assert (result["components"]["maxent_textcat"]["texts"], result["reading"]["bad_rows"]) == (
+        4,
+        1,
+    )
+    with pytest.raises(ValueError, match="'Label' holds the labels"):
+        train("textcat", data, model, feature_column="Label")
 
 
 def test_training_again_keeps_what_is_not_given_anew(tmp_path):
@@ -272,3 +279,23 @@ def test_several_files_a_pipe_and_little_memory_give_one_language_model(tmp_path
     os.mkfifo(pipe := tmp_path / "pipe")
     threading.Thread(target=write_lines, args=(pipe, SENTENCES), daemon=True).start()
     assert trained(pipe) == trained(files) == trained(whole, settings={"memory": "20MB"})
+
+
+def test_entities_and_tags_are_scored_where_the_splitter_cuts_a_token(tmp_path):
+    text = "Is this the end?The town of Dunwick waits."
+    row = {"text": text, "spans": [{"start": 28, "end": 35, "label": "LOC"}]}
+    data = write_lines(tmp_path / "a.jsonl", [json.dumps(row)] * 5)
+    train("ner", data, tmp_path / "model", held_out=0)
+    nlp = spacy.load(tmp_path / "model")
+    assert len(nlp(text)) > len(nlp.make_doc(text))
+    once = write_lines(tmp_path / "b.jsonl", [json.dumps(row)])
+    assert evaluate(nlp, once)["components"]["maxent_ner"]["f1"] == 1
+
+    doc = nlp.make_doc(text)
+    for token in doc:
+        token.tag_ = "LONG" if len(token) > 4 else "SHORT"
+    for name, copies in ("a.spacy", 5), ("b.spacy", 1):
+        DocBin(docs=[doc] * copies).to_disk(tmp_path / name)
+    result = train("tagger", tmp_path / "a.spacy", tmp_path / "tags", dev=tmp_path / "b.spacy")
+    scores = result["components"]["maxent_tagger"]
+    assert scores["tokens"] == len(doc) and scores["score"] >= 1 - 1 / len(doc)
