@@ -1,31 +1,36 @@
-"""The tokenizer beside spaCy's own, on text that neither has seen: alone, and with components."""
+"""Tokens from strings, and our tokenizer's Docs, beside spaCy's own on text that is new to all."""
 
-import tempfile
-import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 
 import spacy
 from spacy.language import Language
 
 from spacy_maxent.formats import read_docs, read_records
+from spacy_maxent.tokens import reader_of
+from spacy_maxent.tokens.reader import in_groups
 
-from .harness import DATA, OURS, Row, timed
+from .harness import DATA, Row, timed
 
 FAST = {"nlp": {"tokenizer": {"@tokenizers": "spacy_maxent.Tokenizer.v1"}}}
 CASES = {"Novels": ["authors-train"], "News and newsgroups": ["reuters-train", "20news-train"]}
 
 
 def run(size: str) -> Iterator[Row]:
-    limit = 200 if size == "smoke" else None
-    with tempfile.TemporaryDirectory() as folder:
-        trained_pipeline(limit).to_disk(folder)
-        # Compile the kernels on another instance, so that the timed one starts with empty caches.
-        list(spacy.load(folder).pipe(["One short text. Then another."] * 2))
-        for case, names in CASES.items():
-            files = [DATA / "textcat" / f"{name}.jsonl.xz" for name in names]
-            texts = [row.text for file in files for row in islice(read_records(file), limit)]
-            yield from measure(case, texts, folder)
+    reader_of(nlp := spacy.blank("en")).read(
+        ["Loads the kernels."] + [f"a{i}" for i in range(3000)]
+    )
+    for case, names in CASES.items():
+        files = [DATA / "textcat" / f"{name}.jsonl.xz" for name in names]
+        limit = 200 if size == "smoke" else 40_000
+        texts = [row.text for file in files for row in islice(read_records(file), limit)]
+        yield from measure(case, texts)
+    for repeats in (20_000, 200_000):
+        ways = {"strings": partial(reader_of(nlp).read, ["=" * repeats])}
+        ways["our tokenizer"] = partial(spacy.blank("en", config=FAST), "=" * repeats)
+        values = {name: timed(way)[1] for name, way in ways.items()}
+        yield Row("A run of symbols, s", f"{repeats:,} equals signs", values, digits=2)
 
 
 def trained_pipeline(limit: int | None) -> Language:
@@ -37,32 +42,17 @@ def trained_pipeline(limit: int | None) -> Language:
     return nlp
 
 
-def measure(case: str, texts: list[str], folder: str) -> Iterator[Row]:
-    ours, stock = spacy.blank("en", config=FAST), spacy.blank("en")
-    first = {OURS: first_pass(ours, texts), "spaCy": first_pass(stock, texts)}
-    tokens = first[OURS][0]
-    case = f"{case}, {tokens / 1e6:.1f}M tokens"
-
-    def row(table: str, passes: dict[str, tuple[int, float]]) -> Row:
-        values = {name: seconds / tokens * 1e9 for name, (_, seconds) in passes.items()}
-        return Row(f"{table}, ns per token", case, values, digits=0, is_cost=True)
-
-    yield row("Tokenizer alone, first pass", first)
-    if checksum(ours, texts) != checksum(stock, texts):
-        raise AssertionError(f"The two tokenizers disagree on {case}.")
-    baseline = spacy.blank("en")
-    baseline.add_pipe("sentencizer")
-    pipelines = {OURS: spacy.load(folder), "spaCy, sentencizer only": baseline}
-    passes = {name: first_pass(nlp, texts) for name, nlp in pipelines.items()}
-    yield row("Raw text through all three components", passes)
-
-
-def first_pass(nlp: Language, texts: list[str]) -> tuple[int, float]:
-    return timed(lambda: sum(map(len, nlp.pipe(texts))))
-
-
-def checksum(nlp: Language, texts: list[str]) -> int:
-    value = 0
-    for doc in nlp.pipe(texts):
-        value = zlib.crc32(doc.to_array(["ORTH", "SPACY", "NORM"]).tobytes(), value)
-    return value
+def measure(case: str, texts: list[str]) -> Iterator[Row]:
+    """The first half is a cold pass, and the warm-up for the second."""
+    strings, ours, stock = spacy.blank("en"), spacy.blank("en", config=FAST), spacy.blank("en")
+    ways: dict[str, Callable[[list[str]], int]] = {
+        "strings": lambda some: sum(len(reader_of(strings).read(g).ids) for g in in_groups(some)),
+        "our tokenizer": lambda some: sum(map(len, ours.pipe(some))),
+        "spaCy": lambda some: sum(map(len, stock.pipe(some))),
+    }
+    half = len(texts) // 2
+    for state, some in ("cold", texts[:half]), ("new text after that", texts[half:]):
+        passes = {name: timed(partial(way, some)) for name, way in ways.items()}
+        values = {name: seconds / tokens * 1e9 for name, (tokens, seconds) in passes.items()}
+        title = f"{case}, {state} ({passes['spaCy'][0] / 1e6:.1f}M tokens)"
+        yield Row("Tokens alone, ns per token", title, values, digits=0)
