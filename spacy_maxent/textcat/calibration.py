@@ -63,8 +63,9 @@ def tune_thresholds(predicted: np.ndarray, held_out: HeldOutLabels) -> np.ndarra
         chosen = predicted >= threshold
         hits[row] = (blurred * chosen).sum(axis=0)
         sizes[row] = (held_out.weights * chosen).sum(axis=0) + blurred.sum(axis=0) + 1e-9
-    micro, each = hits.sum(axis=1) / sizes.sum(axis=1), hits / sizes
-    shared = _middle_of_best(micro + each[:, support > 0].mean(axis=1))
+    each = hits / sizes
+    # The shared threshold is mostly that of the rare labels, so each label has an equal say in it.
+    shared = _middle_of_best(each[:, support > 0].mean(axis=1))
     own = np.array([_middle_of_best(column) for column in each.T])
     texts = np.count_nonzero(positive, axis=0)
     return (texts * own + _THRESHOLD_PRIOR * shared) / (texts + _THRESHOLD_PRIOR)

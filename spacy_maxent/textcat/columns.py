@@ -1,7 +1,7 @@
 """A text's other columns, such as its channel or amount, as named numbers."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from typing import Any
 
 from spacy.tokens import Doc, Span
@@ -23,8 +23,11 @@ def column_rows(columns: Any) -> Iterator[Cells]:
         return iter(columns)
     names = list(columns if names is None else names)
     cells = [columns[name] for name in names]
-    if any(isinstance(column, str) or not isinstance(column, Iterable) for column in cells):
-        raise TypeError("Give each column a cell for each text, as in {'channel': ['web', 'app']}.")
+    is_column = all(isinstance(own, Iterable) and not isinstance(own, str) for own in cells)
+    if not is_column or len({len(own) for own in cells if isinstance(own, Sized)}) > 1:
+        raise ValueError(
+            "Give each column a cell for each text, as in {'channel': ['web', 'app']}."
+        )
     return (dict(zip(names, row, strict=True)) for row in zip(*cells, strict=True))
 
 

@@ -85,18 +85,13 @@ class FeatureLayout:
         return weights, groups[self.owners]
 
     def known_shares(self, rows: np.ndarray) -> np.ndarray:
-        """How much of each text is n-grams of the training texts, as in prediction."""
+        """The share of each text's word and telling n-grams that the training texts have."""
         examples, seen = self.examples, (self.frequencies > 0).astype(np.float32)
-        shares = []
-        if len(examples.features.words):
-            known = presence(examples.words.matrix[rows]) @ seen[self.words]
-            shares.append(known / np.maximum(examples.word_counts[rows], 1))
-        if len(examples.features.characters):
-            telling = seen[self.characters] * examples.features.characters.telling
-            types = examples.types.matrix[rows]
-            known = types @ (presence(examples.characters.matrix) @ telling)
-            shares.append(known / np.maximum(types @ examples.telling_counts, 1))
-        return np.mean(shares or [np.zeros(len(rows))], axis=0, dtype=np.float32)
+        telling = seen[self.characters] * examples.features.characters.telling
+        types = examples.types.matrix[rows]
+        known = presence(examples.words.matrix[rows]) @ seen[self.words]
+        known += types @ (presence(examples.characters.matrix) @ telling)
+        return known / np.maximum(examples.word_counts[rows] + types @ examples.telling_counts, 1)
 
     def usual_factors(self) -> list[float]:
         """The median factors of the texts' word blocks and character blocks, less empty ones."""

@@ -138,11 +138,13 @@ def make_folds(examples: Examples, count: int | None, every_text: bool) -> list[
     count = count or max(_FOLDS, len(truth) // (3 * TUNING_TEXTS))
     order = np.random.default_rng(0).permutation(len(truth))
     order = order[np.argsort(examples.strata[order], kind="stable")]
-    order = order[(originals[order] == order) & (every_text | ~examples.is_alone[order])]
+    order = order[every_text | ~examples.is_alone[order]]
+    if every_text:  # so that no fold is empty
+        order = order[originals[order] == order]
     numbers = np.full(len(truth), -1)
     numbers[order] = np.arange(len(order)) % count
     folds = (np.flatnonzero(numbers[originals] == fold) for fold in range(min(count, len(order))))
-    return [rows for rows in folds if len(rows) < len(truth)]
+    return [rows for rows in folds if 0 < len(rows) < len(truth)]
 
 
 def tuning_fold_count(examples: Examples) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, compress, repeat
 from typing import Any, NamedTuple
 
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 
 from ..settings import check_float
 from ..tokens.reader import as_iterable
@@ -58,7 +58,7 @@ def labelled_texts(
             )
         weight = 1.0 if weights is None else check_float("weights", weight, 0)
         is_labelled = true or (multilabel and stated != ())
-        if cells is None and not isinstance(text, str):
+        if cells is None and isinstance(text, Doc | Span):
             cells = cells_of(text)
         yield Labelled(text, true, stated, weight if is_labelled else 0.0, cells)
 

@@ -15,6 +15,7 @@ from .features import TextFeatures
 from .numbers import DocFeatures, Numbers, read_numbers
 from .router import Router, Verdicts, judge
 from .weights import KNOWN, SQUARES, TOTAL, Weights, add_types, combine, sum_weights
+from .word_lookup import WordLookup
 
 
 class OtherInputs(NamedTuple):
@@ -53,7 +54,9 @@ class TextcatModel:
         self.has_blocks = len(features.words) > 0, len(features.characters) > 0
         self._kind = VALUES.index(features.values)
         self._least_known = least_known(self.is_selective, self.numbers, self.encoder)
-        self._types = TypeColumn(partial(_sum_characters, features, self.weights))
+        self._lookup = WordLookup(
+            features, TypeColumn(partial(_sum_characters, features, self.weights))
+        )
 
     def other_inputs(
         self, batch: TokenBatch, doc_features: DocFeatures | None, encoder: Encoder | None
@@ -77,16 +80,15 @@ class TextcatModel:
         return OtherInputs(numbers.matrix(named) if numbers.names else None, vectors)
 
     def score(self, batch: TokenBatch, inputs: OtherInputs = NO_INPUTS) -> TextScores:
-        tokens, size, n_labels = self.features.as_read(batch), len(batch), len(self.labels)
+        tokens, ids, bounds, types = self._lookup.read(batch)
+        size, n_labels = len(bounds) - 1, len(self.labels)
         (has_words, has_characters), kind = self.has_blocks, self._kind
         sums = np.empty((has_words + has_characters, size, n_labels - SQUARES), np.float32)
-        ids, bounds = self.features.word_ids(tokens)
         room = scratch(max(ids.size, len(tokens.ids)))
         if has_words:
             arrays = self.weights.arrays
             sum_weights(ids.ravel(), bounds, ids.shape[1], kind, *arrays, *room, sums[0])
         if has_characters:
-            types = self._types.values(tokens.types, tokens.ids)
             add_types(tokens.ids, tokens.bounds, kind, types, *room, sums[-1])
         scores, known = np.empty((size, n_labels), np.float32), np.empty(size, np.float32)
         combine(sums, self.features.block_length, self.intercepts, scores, known)
@@ -155,6 +157,8 @@ def least_known(is_selective: bool, numbers: Numbers, encoder: EncoderWeights | 
 
 def _sum_characters(features: TextFeatures, weights: Weights, types: list[str]) -> np.ndarray:
     """Each word type's character n-grams as one row of sums."""
+    if not len(features.characters):
+        return np.empty((len(types), 0), np.float32)
     ids, bounds, telling = grams = features.characters.feature_ids(types)
     sums, first = (
         np.empty((len(types), weights.n_labels - SQUARES), np.float32),

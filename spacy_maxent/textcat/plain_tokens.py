@@ -38,5 +38,9 @@ class _PlainTokens(TokenBatch):
         return ids
 
 
-def _are_unusual(strings: list[str]) -> np.ndarray:
-    return np.array([not word.isascii() and word != plain_form(word) for word in strings], bool)
+def is_unusual(word: str) -> bool:
+    return word != plain_form(word)
+
+
+def _are_unusual(words: list[str]) -> np.ndarray:
+    return np.fromiter(map(is_unusual, words), bool, len(words))

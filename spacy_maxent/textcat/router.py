@@ -18,6 +18,8 @@ from .precision import Outcomes, Routing
 _KNOWN_FACTOR, _LEAD_FACTOR = 4.0, 0.5
 # The limit costs one right answer in this many. Fewer held-out texts call for a margin.
 _TEXTS_PER_LOSS, _MARGIN = 2000, 2.0
+# An unsure text of which a twentieth is known. Random letters are known less.
+_LOWEST_LIMIT = -12.0
 
 
 class Prediction:
@@ -178,7 +180,7 @@ def familiarity_limit(verdicts: Verdicts, is_right: np.ndarray) -> float:
     ordinary = np.sort(verdicts.familiarity[is_right & np.isfinite(verdicts.familiarity)])
     lowest = ordinary[len(ordinary) // _TEXTS_PER_LOSS :][:1].min(initial=0)
     margin = _MARGIN * math.log(max(_TEXTS_PER_LOSS / (len(ordinary) + 1), 1))
-    return float(lowest - margin - 0.01)
+    return max(float(lowest - margin - 0.01), _LOWEST_LIMIT)
 
 
 @kernel

@@ -139,7 +139,7 @@ def combine(
     Each block is brought to `length` unless that is 0, and its factor replaces its SQUARES.
     """
     for row in range(len(scores)):
-        known[row] = 0
+        found = total = np.float32(0)
         for label in range(len(intercepts)):
             scores[row, label] = intercepts[label]
         for block in range(len(sums)):
@@ -147,6 +147,7 @@ def combine(
                 length / np.sqrt(sums[block, row, SQUARES] + 1e-12) if length else 1
             )
             sums[block, row, SQUARES] = factor
-            known[row] += sums[block, row, KNOWN] / max(sums[block, row, TOTAL], 1) / len(sums)
+            found, total = found + sums[block, row, KNOWN], total + sums[block, row, TOTAL]
             for label in range(len(intercepts)):
                 scores[row, label] += factor * sums[block, row, label]
+        known[row] = found / max(total, 1)
