@@ -2,19 +2,21 @@
 
 import math
 from collections.abc import Callable
+from functools import cache
 from itertools import pairwise
 from numbers import Real
+from operator import itemgetter
 
 import numpy as np
 
 from . import costs
 from .cuts import cheapest_cuts
-from .gaps import Gaps
+from .gaps import Gaps, all_characters
 
 type Length = Callable[[str], float]
 
 # The first estimate comes from this many evenly spaced samples, of this many characters.
-_MOST_SAMPLES, _SAMPLE = 16, 160
+_MOST_SAMPLES, _SAMPLE = 24, 120
 # Searches in which any cut can move. Later ones only divide the chunks that are too long.
 _FREE_ROUNDS = 4
 # Taken off the cuts of the last search, since moving one means measuring two more chunks.
@@ -79,16 +81,28 @@ class EstimatedSizes(Sizes):
         self._length = length
         self._measured: dict[tuple[int, int], float] = {}
         self._overhead = self._call("")  # such as a tokenizer's special tokens
-        text, start, end = gaps.text, gaps.starts[0], gaps.ends[-1]
-        count = min(_MOST_SAMPLES, 1 + (end - start) // (10 * _SAMPLE))
-        offsets = start + (end - start) * np.arange(count) // count
-        samples = [text[offset : min(offset + _SAMPLE, end)] for offset in offsets]
-        total = sum(self._call(sample) - self._overhead for sample in samples)
         # (gaps - 1): the size per character of each word and the whitespace after it
-        self._rates = np.full(len(gaps.starts) - 1, max(total, 1) / sum(map(len, samples)))
+        self._rates = self._first_rates(gaps)
         super().__init__(gaps, max_size)
         self.limit = max_size - self._overhead + 1e-6  # past rounding errors
-        self._check_character(text[start])
+        self._check_character(gaps.text[gaps.starts[0]])
+
+    def _first_rates(self, gaps: Gaps) -> np.ndarray:
+        """From samples, whose sizes follow their characters, or else a guess at their tokens."""
+        start, end = gaps.starts[0], gaps.ends[-1]
+        count = min(_MOST_SAMPLES, 2 + (end - start) // (16 * _SAMPLE))
+        starts = start + (end - start) * np.arange(count) // count
+        ends = np.minimum(starts + _SAMPLE, [*starts[1:], end])
+        pieces = [gaps.text[first:last] for first, last in zip(starts, ends, strict=True)]
+        sizes = np.array([max(self._call(piece) - self._overhead, 0) for piece in pieces])
+        tokens = np.append(0, _token_weights().take(gaps.codes, mode="clip").cumsum())
+        options = []
+        for totals in (tokens, np.arange(len(tokens))):
+            guesses = totals[ends] - totals[starts]
+            scale = max(sizes.sum(), 1) / guesses.sum()
+            options.append((np.abs(sizes - scale * guesses).sum(), scale * totals[gaps.starts]))
+        _, totals = min(options, key=itemgetter(0))
+        return np.diff(totals) / np.diff(gaps.starts)
 
     def _call(self, text: str) -> float:
         size = self._length(text)
@@ -187,3 +201,13 @@ class EstimatedSizes(Sizes):
                 self._check_character(gaps.text[gaps.starts[word]])
             places = gaps.split_words(words)
             self._rates = np.insert(self._rates, places, self._rates[places - 1])
+
+
+@cache
+def _token_weights() -> np.ndarray:
+    """Roughly what each character adds to a number of subword tokens."""
+    characters = all_characters()
+    tests = np.strings.isspace, np.strings.isalpha, np.strings.isdigit
+    weights = np.select([test(characters) for test in tests], [0.1, 0.22, 0.5], 1.0)
+    weights[ord("⺀") :] = 1  # Chinese, Japanese and Korean
+    return weights
