@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from ..quality.signals import MODEL_SIGNALS, SignalReader
 from ..settings import check_bool
 from ..tokens import TokenBatch, reader_of
 from ..tokens.reader import in_groups
-from .quality import language_model
+from .quality import columns_for, language_model
 
 _TRUSTED_CHARACTERS, _LONGEST_TRUSTED = 1_000_000, 20_000
 
@@ -45,7 +46,7 @@ class Cleaner:
         self._nlp, self._lm = nlp, language_model(nlp, lm, nlp.pipe_names)
         self._drop_lines = check_bool("drop_lines", drop_lines)
         self._reader = SignalReader(nlp.Defaults.stop_words)
-        names = [*self._reader.read(reader_of(nlp).read([""])), *MODEL_SIGNALS, "dropped_share"]
+        names = [*_signals(nlp, self._reader, None, [""]), *MODEL_SIGNALS, "dropped_share"]
         learned = {} if self._lm is None else self._lm.limits
         self._limits = limits_in_force(nlp.lang, learned, limits or {}, names)
         if not drop_lines:
@@ -63,20 +64,20 @@ class Cleaner:
 
     def predict(self, texts: Iterable[Any]) -> list[Verdict]:
         """A verdict for each of `texts`: any iterable of strings, Docs or Spans."""
-        return [verdict for group in in_groups(texts) for verdict in self.judge(self._read(group))]
+        return [verdict for group in in_groups(texts) for verdict in self._verdicts(group)]
 
     def judge(self, batch: TokenBatch, scored: Any = None) -> list[Verdict]:
-        """As `predict`, for a batch that is ready for the language model, if there is one.
+        return self.predict(batch.texts)
 
-        `scored` is that model's result for the batch, where the caller has it already.
-        """
-        texts, reasons = batch.texts, first_broken(self._limits, self._signals(batch, scored))
+    def _verdicts(self, group: list[Any]) -> list[Verdict]:
+        texts = [text if isinstance(text, str) else text.text for text in group]
+        reasons = first_broken(self._limits, self._signals(group))
         verdicts = [Verdict(reason, text, []) for reason, text in zip(reasons, texts, strict=True)]
         if not self._drop_lines:
             return verdicts
         pages = drop_junk_lines(texts, self._judge_lines)
         if changed := [i for i, (_, dropped) in enumerate(pages) if dropped]:
-            signals = self._signals(self._read([pages[i][0] for i in changed]))
+            signals = self._signals([pages[i][0] for i in changed])
             kept_shares = [len(pages[i][0]) / len(texts[i]) for i in changed]
             signals["dropped_share"] = 1 - np.array(kept_shares)
             for i, reason in zip(changed, first_broken(self._limits, signals), strict=True):
@@ -86,18 +87,15 @@ class Cleaner:
         return verdicts
 
     def _judge_lines(self, lines: list[str]) -> list[str | None]:
-        limits, batches = line_limits(self._limits), map(self._read, in_groups(lines))
-        return [
-            reason for batch in batches for reason in first_broken(limits, self._signals(batch))
-        ]
+        limits, found = line_limits(self._limits), map(self._signals, in_groups(lines))
+        return [reason for signals in found for reason in first_broken(limits, signals)]
 
-    def _read(self, texts: list[Any]) -> TokenBatch:
-        return (reader_of(self._nlp) if self._lm is None else self._lm).read(texts)
+    def _signals(self, texts: list[Any]) -> Signals:
+        return _signals(self._nlp, self._reader, self._lm, texts)
 
-    def _signals(self, batch: TokenBatch, scored: Any = None) -> Signals:
-        if scored is None and self._lm is not None:
-            scored = self._lm.apply(batch)
-        return self._reader.read(batch, scored)
+
+def _signals(nlp: Language, reader: SignalReader, lm: Any, texts: list[Any]) -> Signals:
+    return reader.read((lm if columns_for(lm) else reader_of(nlp)).read(texts), lm)
 
 
 def fit_limits(lm: Any, texts: Iterable[Any]) -> dict[str, float]:
@@ -118,15 +116,12 @@ def fit_limits(lm: Any, texts: Iterable[Any]) -> dict[str, float]:
         if (size := size + len(sample[-1])) >= _TRUSTED_CHARACTERS:
             break
     reader, rng = SignalReader(lm.nlp.Defaults.stop_words), random.Random(0)
-
-    def signals(texts: list[str]) -> Signals:
-        batch = lm.read(texts or [""])
-        return reader.read(batch, lm.apply(batch))
-
+    signals = partial(_signals, lm.nlp, reader, lm)
+    sample = sample or [""]
     trusted = signals(sample)
     # Word lengths apply only to a script that has spaces.
     gaps = np.where(np.isnan(trusted["mean_word_length"]), "", " ").tolist()
-    shuffled = [_shuffled(text, gap, rng) for text, gap in zip(sample, gaps, strict=False)]
+    shuffled = [_shuffled(text, gap, rng) for text, gap in zip(sample, gaps, strict=True)]
     lm.limits = learn_limits(trusted, signals(shuffled))
     return dict(lm.limits)
 

@@ -29,8 +29,7 @@ class TextQuality(Component):
 
     @property
     def reads(self) -> tuple[str, ...]:  # type: ignore[override]
-        lm = self._language_model()
-        return () if lm is None else lm.reads
+        return columns_for(self._language_model())
 
     def _language_model(self) -> Any:
         names = self.nlp.pipe_names
@@ -44,8 +43,7 @@ class TextQuality(Component):
         """There is nothing to learn."""
 
     def apply(self, batch: TokenBatch) -> Signals:
-        lm = self._language_model()
-        return self._signals.read(batch, None if lm is None else lm.apply(batch))
+        return self._signals.read(batch, self._language_model())
 
     def answers(self, batch: TokenBatch, result: Signals) -> list[dict[str, float | None]]:
         return as_dicts(result)
@@ -66,6 +64,11 @@ def language_model(nlp: Language, wanted: str | None, among: Iterable[str]) -> A
             f"{', '.join(names) or 'none'}."
         )
     return nlp.get_pipe(wanted)
+
+
+def columns_for(lm: Any) -> tuple[str, ...]:
+    """The annotations that the signals need: a language model's, less the sentences."""
+    return () if lm is None else tuple(name for name in lm.reads if name != "SENT_START")
 
 
 def _stored(key: Any, doc: Doc) -> dict[str, float | None] | None:

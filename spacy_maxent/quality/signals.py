@@ -1,6 +1,7 @@
 """The named signals of a batch of texts. docs/quality.md defines each."""
 
 from collections.abc import Collection
+from copy import copy
 from functools import partial
 from typing import Any
 
@@ -31,8 +32,8 @@ class SignalReader:
         self._has_stop_words = bool(stop_words)
         self._is_stop = TypeColumn(partial(_are_among, stop_words))
 
-    def read(self, batch: TokenBatch, scored: Any = None) -> Signals:
-        """`scored` is a language model's result for this batch, which adds MODEL_SIGNALS."""
+    def read(self, batch: TokenBatch, lm: Any = None) -> Signals:
+        """A language model, whose `apply` scores a batch, adds MODEL_SIGNALS."""
         characters = classify(batch.texts)
         size = np.diff(characters.edges)
         chars, lines = count_characters(characters), count_lines(characters)
@@ -75,7 +76,7 @@ class SignalReader:
             "short_line_share": ratio(lines.short, lines.filled),
             "stamped_line_share": ratio(lines.stamped, lines.filled),
             **of_tokens,
-            **({} if scored is None else _model_signals(batch, words, scored)),
+            **({} if lm is None else _model_signals(batch, words, lm)),
         }
 
 
@@ -89,8 +90,12 @@ def _are_among(stop_words: Collection[str], words: list[str]) -> np.ndarray:
     return np.array([word.lower() in stop_words for word in words], bool)
 
 
-def _model_signals(batch: TokenBatch, words: WordCounts, scored: Any) -> Signals:
+def _model_signals(batch: TokenBatch, words: WordCounts, lm: Any) -> Signals:
     """Over the tokens that have a letter."""
+    # Rough sentences serve as well as a splitter's, which would take as long as all else together.
+    batch = copy(batch)
+    batch.sent_starts = words.sent_starts
+    scored = lm.apply(batch)
     tokens = words.roles.nonzero()[0]
     owners = np.arange(len(batch)).repeat(words.alphabetic)
     lengths = batch.types.lengths[batch.ids[tokens]]

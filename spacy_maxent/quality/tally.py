@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import inline_kernel
 
 _MULTIPLIER = 0x2545F4914F6CDD1D
 
@@ -12,7 +12,7 @@ def new_tally(bounds: np.ndarray) -> np.ndarray:
     return np.empty((4 * np.diff(bounds).max(initial=0) + 8, 2), np.int64)
 
 
-@kernel
+@inline_kernel
 def clear(tally: np.ndarray, items: int) -> int:
     """Empty enough of the table for this many items, and return the mask of that part."""
     size = 8
@@ -23,7 +23,7 @@ def clear(tally: np.ndarray, items: int) -> int:
     return size - 1
 
 
-@kernel
+@inline_kernel
 def add(tally: np.ndarray, mask: int, key: int) -> int:
     """Count a key, and return how often it had been counted before."""
     slot = ((key ^ key >> 29) * _MULTIPLIER >> 32) & mask
@@ -34,7 +34,7 @@ def add(tally: np.ndarray, mask: int, key: int) -> int:
     return tally[slot, 1] - 1
 
 
-@kernel
+@inline_kernel
 def extend(key: int, value: int) -> int:
     """The hash of a sequence, from the hash of all but its last value."""
     mixed = (key + value + 1) * _MULTIPLIER
