@@ -75,6 +75,7 @@ def test_a_config_trains_and_assembles_the_same_model(tmp_path, config):
     settings = load_config(config, {"paths.train": str(data)})
     assembled = load_model_from_config(settings, auto_fill=True)
     assembled.initialize()
+    assert "Monday" not in list(assembled.vocab.strings)
     text, names = "Rovers won on Monday. Fans sang.", trained.pipe_names
     assert all(component.model is not None for _, component in assembled.pipeline)
     assert answers(assembled(text), names) == answers(trained(text), names)

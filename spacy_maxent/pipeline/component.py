@@ -1,5 +1,6 @@
 """What every component shares: spaCy's routes to fitting, batching and saving."""
 
+import contextlib
 import inspect
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,7 +17,7 @@ from spacy.util import raise_error
 from .. import storage
 from ..tokens import TokenBatch, reader_of
 from ..tokens.reader import Text, in_groups
-from .upstream import ANYTHING, Upstream
+from .upstream import Upstream
 
 MODEL_FILE = "model.maxent"
 # With `max_epochs = -1`, spaCy gives `initialize` only this many examples.
@@ -88,9 +89,6 @@ class Component(Pipe):
                     f"is made or loaded, as in config={{{attribute!r}: ...}}."
                 )
         super().__setattr__(attribute, value)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_upstream": None}
 
     def own_config(self) -> dict[str, Any]:
         """The component's section of its pipeline's config; empty while it is in no pipeline."""
@@ -208,6 +206,11 @@ class Component(Pipe):
     ) -> None:
         """Fit on the examples, or on `corpus` where `[initialize.components]` names a reader."""
         self.nlp = nlp or self.nlp
+        # A corpus's Docs end with the fit, so its words need not stay in `vocab/strings.json`.
+        with self.nlp.memory_zone() if corpus else contextlib.nullcontext():
+            self._fit_examples(get_examples, corpus)
+
+    def _fit_examples(self, get_examples: Callable[[], Iterable[Example]], corpus: Any) -> None:
         examples = iter(corpus(self.nlp) if corpus else get_examples())
         first = list(islice(examples, _STREAMING_SAMPLE + 1))
         if corpus is None:
@@ -231,10 +234,6 @@ class Component(Pipe):
             self.fit(docs())
         finally:
             self.is_initializing = False
-
-    def earlier_components(self) -> list[Any]:
-        """The components that will have run on a Doc before this one does."""
-        return Upstream(self, [ANYTHING]).components
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         return storage.to_bytes(self.factory, self._state())

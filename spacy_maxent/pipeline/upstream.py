@@ -51,6 +51,10 @@ class Upstream:
             for component in self.components
         )
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A component's copy gets None in its place, and works it out anew."""
+        return type(None), ()
+
     def is_current(self, owner: Any) -> bool:
         """Whether the owner and its pipeline are still as they were."""
         # `nlp.pipeline` is the public way, but takes a sixth of the time of a call on a short text.

@@ -254,7 +254,10 @@ def test_every_route_gives_the_same_answers(tmp_path):
     nlp.to_disk(tmp_path)
     assert annotate(spacy.load(tmp_path)) == expected
     assert annotate(unfitted(*FACTORIES).from_bytes(nlp.to_bytes())) == expected
-    assert annotate(pickle.loads(pickle.dumps(nlp))) == expected
+    predicted = [component.predict(TEXTS) for _, component in nlp.pipeline]
+    copy = pickle.loads(pickle.dumps(nlp))
+    assert annotate(copy) == expected
+    assert [component.predict(TEXTS) for _, component in copy.pipeline] == predicted
 
 
 @pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
