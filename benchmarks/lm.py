@@ -131,7 +131,8 @@ def _one_call(case: str, lm: Any, lines: list[str]) -> Iterator[Row]:
     short = [line.strip() for line in lines if 5 <= len(line.split()) <= 15]
     warm_up, texts = short[: len(short) // 2], short[len(short) // 2 :]
     values = {}
-    for key, call in {OURS: lambda text: lm.predict([text]), "spaCy's sentencizer": stock}.items():
+    calls: dict[str, Any] = {OURS: lambda text: lm.predict([text]), "spaCy's sentencizer": stock}
+    for key, call in calls.items():
         list(map(call, warm_up))
         values[key] = timed(lambda: [call(text) and None for text in texts])[1] / len(texts) * 1e6  # noqa: B023
     yield Row("One short string, one call, µs", case, values, 1, True)

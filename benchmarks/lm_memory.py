@@ -18,7 +18,7 @@ from .harness import OURS, Row
 from .lm import KENLM, has_kenlm, kenlm_commands, read_lines, write_lines
 
 COPIES = 10
-# Wherever PyTorch is installed, as it is for other benchmarks, spaCy imports it: 270 MB for nothing.
+# Where PyTorch is installed, as for other benchmarks, spaCy imports it, which takes 270 MB.
 COMMAND_LINE = (
     "import runpy, sys; sys.modules['torch'] = None; "
     "runpy.run_module('spacy_maxent', run_name='__main__')"

@@ -37,6 +37,7 @@ def fit_language_model(
     cluster, remaining = cluster or Cluster(), iter(as_iterable(items, "items"))
     first = next(remaining, "")
     are_lines, is_alone = isinstance(first, str), cluster == Cluster()
+    texts: Iterator[Any]
     texts, sample = tee(chain([first], remaining))
     lm.fit_subwords(sample if are_lines else map(partial(_text, lm.nlp), sample), are_lines)
     del sample  # or `tee` would keep the whole text for it

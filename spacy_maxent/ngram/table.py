@@ -21,7 +21,8 @@ _WIDE, _NARROW = 4, 2  # cells in a slot below the highest order, and at it
 _EMPTY = -1
 # _FIRST is kept modulo this. It never falls, so the slots where it seems to show where it wrapped.
 _MODULUS = 1 << 31
-_BLOCK = 1024  # positions whose pending lookups fit in the fastest cache
+_LINE = 16  # cells in a cache line
+_BLOCK = 256  # positions whose pending lookups fit in the fastest cache
 
 
 @dataclass
@@ -292,7 +293,8 @@ def _score(
                 start = offsets[n - 1] + first * width
                 cell = start + _home(stream[u(i)], size) * width
                 prefetch(cells, cell)
-                prefetch(cells, cell + _WIDE + _FIRST)
+                # A search among many slots tends to run into the next cache line.
+                prefetch(cells, cell + (_LINE if size > 4 else _WIDE + _FIRST))
                 pending[row, 0], pending[row, 1] = i, cell
                 pending[row, 2], pending[row, 3] = start, size
                 below = values[u(i)] if backs_off else np.float32(0)

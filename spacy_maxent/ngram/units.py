@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import batched, pairwise
+from itertools import batched, compress, count, pairwise
+from operator import methodcaller, not_
 from string import whitespace
 from typing import NamedTuple
 
@@ -136,18 +137,21 @@ class StreamReader:
         return function(plain) if plain else ""
 
     def _blank_kinds(self, texts: list[str]) -> np.ndarray:
+        """For each text, _BLANK, _LINE_BREAK, or 0 if it is a word."""
         if self._are_lines:
-            return np.array([_BLANK * (not text.strip(whitespace)) for text in texts], np.int32)
+            visible: Iterable[str] = map(methodcaller("strip", whitespace), texts)
+        else:
+            visible = map(str.strip, map(plain_form, texts) if self._is_plain else texts)
         kinds = np.zeros(len(texts), np.int32)
-        for i, text in enumerate(texts):
-            if text.isspace() or (self._is_plain and not plain_form(text).strip()):
-                kinds[i] = _LINE_BREAK if LINE_BREAK.search(text) else _BLANK
+        for i in compress(count(), map(not_, visible)):
+            is_break = not self._are_lines and LINE_BREAK.search(texts[i])
+            kinds[i] = _LINE_BREAK if is_break else _BLANK
         return kinds
 
     def _word_ids(self, texts: list[str]) -> np.ndarray:
         ids = self._blank_kinds(texts) if self._source == "ORTH" else np.zeros(len(texts), np.int32)
-        words = np.flatnonzero(ids == 0)
-        ids[words] = self._number(spell([self.form(texts[i]) for i in words.tolist()]))
+        is_word, form = ids == 0, self.form if self._is_plain else self._units.attribute.function
+        ids[is_word] = self._number(spell(list(map(form, compress(texts, is_word.tolist())))))
         return ids
 
     def _spell_out(
@@ -213,28 +217,28 @@ def _cut_sentences(
     bounds: np.ndarray,
     stream: np.ndarray,
     edges: np.ndarray,
-) -> int:
+) -> np.int64:
     """Write the stream and return its length. A line break ends a sentence where none is marked."""
-    size = 0
+    size, one = np.uint64(0), np.uint64(1)  # unsigned indices need no test for a negative one
     for text in range(len(bounds) - 1):
-        last_word, starts = -1, True
-        for i in range(bounds[text], bounds[text + 1]):
+        after_word, starts = np.uint64(0), True
+        for i in range(np.uint64(bounds[text]), np.uint64(bounds[text + 1])):
             word = words[np.uint32(types[i])]
-            starts |= marks[i] == 1 or (marks[i] == 0 and word == _LINE_BREAK)
+            starts |= (marks[i] == 1) | ((marks[i] == 0) & (word == _LINE_BREAK))
             edges[i] = size
             if word < 0:
                 continue
             if starts:
                 stream[size] = BEGIN
-                size += 1
+                size += one
             else:  # take back the sentence end that follows each word
-                size -= 1
+                size -= one
                 edges[i] = size
-                while last_word + 1 < i:
-                    last_word += 1
-                    edges[last_word] = size
-            stream[size], stream[size + 1] = word, END
-            size += 2
-            last_word, starts = i, False
+                while after_word < i:
+                    edges[after_word] = size
+                    after_word += one
+            stream[size], stream[size + one] = word, END
+            size += one + one
+            after_word, starts = i + one, False
     edges[len(types)] = size
-    return size
+    return np.int64(size)

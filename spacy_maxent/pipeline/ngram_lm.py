@@ -16,7 +16,7 @@ from spacy.training import Example
 
 from .. import storage
 from ..features.attributes import get_attribute
-from ..ngram.corpus import Corpus, merge
+from ..ngram.corpus import Corpus, GrowingVocabulary, merge
 from ..ngram.fitted import KIND, FittedLM, map_saved
 from ..ngram.memory import check_fits, check_size, to_bytes
 from ..ngram.methods import METHODS, get_smoothing
@@ -132,7 +132,7 @@ class NgramLM(Queries, Component):
             subwords = training.read_subwords(self.sentencepiece)
         else:
             texts, sample = tee(as_iterable(texts))
-            sentences = StreamReader(self.units, list, are_lines).sentences
+            sentences = StreamReader(self.units, GrowingVocabulary().encode, are_lines).sentences
             batches = self.training_batches(sample, self.units, are_lines)
             subwords = Subwords.train(chain.from_iterable(map(sentences, batches)), self.pieces)
         self.units = replace(self.units, subwords=subwords)
@@ -257,7 +257,8 @@ class NgramLM(Queries, Component):
             content: Any = np.fromfile(name, np.uint8).data.toreadonly()
             return self._load(storage.from_bytes(content, KIND))
         with name.open("rb") as file:
-            if self._load(map_saved(file.fileno())).model is not None:
+            self._load(map_saved(file.fileno()))
+            if self.model is not None:
                 self.model.share(file)
         return self
 
