@@ -54,7 +54,8 @@ def evaluate(
         served = {name: tasks[name] for name in tasks if name not in bundled_components(nlp.meta)}
         tasks = served or tasks
     options = reading_options(set(tasks.values()), paths, _trained_options(nlp, tasks) | options)
-    features = [column for name in tasks for column in getattr(nlp.get_pipe(name), "columns", ())]
+    textcats: list[Any] = [nlp.get_pipe(name) for name in tasks if tasks[name] == "textcat"]
+    features = [column for textcat in textcats for column in textcat.columns]
     fingerprint = Fingerprint()
     with open_account(bad_rows) as account:
         records = with_features(read_records(paths, account, **options), features, account)

@@ -73,7 +73,7 @@ def _overrides(folder: Path, settings: dict[str, Any]) -> dict[str, Any]:
         settings = settings | {
             key: value for key, value in RIVAL_SETTINGS.items() if key not in settings
         }
-    overrides = {}
+    overrides: dict[str, Any] = {}
     for key, value in settings.items():
         found = {
             f"components.{name}.{key}": value

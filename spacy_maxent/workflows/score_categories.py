@@ -141,7 +141,7 @@ class CategoryScorer(Scorer):
         if not (self._explains and labels):
             return _listed(answer)
         text, pushes = answer.record.text, np.zeros(1)
-        (cells,) = feature_cells([answer.record], self.component.columns) or [None]
+        (cells,) = feature_cells([answer.record], self.component.columns) or [{}]
         for label in labels:
             words = self.component.explain(text, label, columns=cells).words
             weights = np.array([word.weight for word in words] + [0])

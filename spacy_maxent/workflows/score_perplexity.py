@@ -121,7 +121,7 @@ class PerplexityScorer(Scorer):
             offsets = [*batch.offsets.tolist(), None]
             words = [batch.texts[0][start:end] for start, end in pairwise(offsets)]
             bits = lm.apply(batch).surprisals()
-        shown = [
+        shown: list[list[Any]] = [
             [word[:60], None if math.isnan(own) else own]
             for word, own in zip(words[:_SAMPLE_TOKENS], bits.tolist(), strict=False)
         ]

@@ -65,7 +65,7 @@ def has_annotation(task: str, record: Record) -> bool:
 def reading_options(tasks: set[str], data: Paths, options: dict[str, Any]) -> dict[str, Any]:
     """The user's reader options, with the defaults that suit these tasks."""
     annotations = ["sents"] * bool(tasks - {"textcat"}) + ["entities"] * ("ner" in tasks)
-    options = {"with_labels": "textcat" in tasks, "annotations": tuple(annotations)} | options
+    options = {"with_labels": "textcat" in tasks, "annotations": tuple(annotations), **options}
     if options.get("format") not in (None, "folders"):
         return options
     files = list_files(data, Account(), **options)

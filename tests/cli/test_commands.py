@@ -4,12 +4,14 @@ import subprocess
 import sys
 
 import pytest
+import spacy
 from shared_data import ROOT
 
 from spacy_maxent.cli import main
 from spacy_maxent.cli.options import _READER_OPTIONS
 from spacy_maxent.cli.train import TASKS
 from spacy_maxent.formats import FORMATS, Options
+from spacy_maxent.workflows import load_pipeline
 from spacy_maxent.workflows.tasks import FACTORIES
 
 DEV, TICKETS = str(ROOT / "corpus" / "dev.jsonl"), str(ROOT / "corpus" / "tickets.csv")
@@ -183,3 +185,19 @@ def test_few_texts_bring_a_caution_and_a_precision_that_cannot_be_shown_is_said(
     shown = capsys.readouterr().out
     assert "Too few texts were scored (100)" in shown and "cannot show a precision of 99%" in shown
     assert "100 declined" in shown
+
+
+def test_a_language_model_keeps_the_limits_of_its_held_out_text_and_imports_with_pieces(capsys):
+    pytest.importorskip("sentencepiece")
+    subwords = ["--set", "unit=subword", "--set", "pieces=300", "--set", "order=3"]
+    assert main(["train", "lm", DEV, "m", "--json", *subwords]) == 0
+    result, lm = json.loads(capsys.readouterr().out), spacy.load("m").get_pipe("ngram_lm")
+    assert result["saved_model_saw_held_out"] and lm.limits == result["cleaning_limits"] != {}
+    lm.to_arpa("m.arpa")
+    lm.to_sentencepiece("m.model")
+    assert main(["train", "lm", "m.arpa", "imported"]) == 1
+    assert main(["train", "lm", "m.arpa", "imported", "--sentencepiece", "m.model"]) == 0
+    assert "an ARPA file has no text to hold out" in capsys.readouterr().out
+    mapped = load_pipeline("imported", {"mapped": True}).get_pipe("ngram_lm")
+    (found,), (expected,) = mapped.predict(["Rovers won."]), lm.predict(["Rovers won."])
+    assert mapped.mapped and found.perplexity == pytest.approx(expected.perplexity, rel=1e-3)
