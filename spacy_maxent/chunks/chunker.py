@@ -13,7 +13,10 @@ from .cohesion import price_cohesion
 from .gaps import find_gaps
 from .markdown import Outline, price_blocks, read_outline
 from .sentences import price_sentences
-from .sizes import EstimatedSizes, Length, Sizes
+from .sizes import EstimatedSizes, Length, Sizes, checked_length
+
+# A text with up to this many characters for each unit of `max_size` is first tried as one chunk.
+_LONGEST_UNIT = 7
 
 
 class Chunk(NamedTuple):
@@ -65,16 +68,31 @@ class Chunker:
         """The chunks of each text. This is faster than a call for each, and gives the same."""
         if markup is not None:
             check_choice("markup", markup, ["markdown"])
-        read = [self._read(text, markup) for text in as_iterable(texts)]
-        price_sentences([sizes for _, sizes in read if sizes], self.overlap, self.lang)
-        return [self._chunks(outline, sizes) if sizes else [] for outline, sizes in read]
+        results: list[list[Chunk]] = []
+        long: list[tuple[int, Outline, Sizes]] = []
+        for number, text in enumerate(as_iterable(texts)):
+            if not isinstance(text, str):
+                raise TypeError(f"A text to chunk must be a string, not {text!r:.60}.")
+            outline = read_outline(text) if markup else Outline()
+            results.append([])
+            if not (body := text.strip()):
+                continue
+            if (
+                len(body) <= _LONGEST_UNIT * self.max_size
+                and checked_length(self.length, body) <= self.max_size
+            ):
+                start = text.index(body[0])
+                results[-1].append(
+                    Chunk(body, start, start + len(body), outline.headings_at(start))
+                )
+            else:
+                long.append((number, outline, self._sizes(text, outline)))
+        price_sentences([sizes for *_, sizes in long], self.overlap, self.lang)
+        for number, outline, sizes in long:
+            results[number] = self._chunks(outline, sizes)
+        return results
 
-    def _read(self, text: str, markup: str | None) -> tuple[Outline, Sizes | None]:
-        if not isinstance(text, str):
-            raise TypeError(f"A text to chunk must be a string, not {text!r:.60}.")
-        outline = read_outline(text) if markup else Outline()
-        if not text or text.isspace():
-            return outline, None
+    def _sizes(self, text: str, outline: Outline) -> Sizes:
         gaps = find_gaps(text, outline.heading_starts)
         if self.length is len:
             sizes = Sizes(gaps, self.max_size)
@@ -82,7 +100,7 @@ class Chunker:
             sizes = EstimatedSizes(gaps, self.max_size, self.length)
         if outline.blocks:
             price_blocks(outline, gaps, sizes)
-        return outline, sizes
+        return sizes
 
     def _chunks(self, outline: Outline, sizes: Sizes) -> list[Chunk]:
         gaps = sizes.gaps

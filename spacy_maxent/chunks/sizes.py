@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from numbers import Real
 from operator import itemgetter
@@ -22,6 +22,16 @@ _FREE_ROUNDS = 4
 # Taken off the cuts of the last search, since moving one means measuring two more chunks.
 _INERTIA = 0.45 * costs.CHUNK
 _FORCED = -1e9
+
+
+def checked_length(length: Length, text: str) -> float:
+    size = length(text)
+    if not (isinstance(size, Real) and 0 <= size < math.inf):
+        raise ValueError(
+            f"`length` must give a number of at least 0, not {size!r:.60}. For a tokenizer, "
+            "pass `length=lambda text: len(tokenizer.encode(text))`."
+        )
+    return size
 
 
 class Sizes:
@@ -78,7 +88,7 @@ class EstimatedSizes(Sizes):
     """
 
     def __init__(self, gaps: Gaps, max_size: int, length: Length) -> None:
-        self._length = length
+        self._call = partial(checked_length, length)
         self._measured: dict[tuple[int, int], float] = {}
         self._overhead = self._call("")  # such as a tokenizer's special tokens
         # (gaps - 1): the size per character of each word and the whitespace after it
@@ -103,15 +113,6 @@ class EstimatedSizes(Sizes):
             options.append((np.abs(sizes - scale * guesses).sum(), scale * totals[gaps.starts]))
         _, totals = min(options, key=itemgetter(0))
         return np.diff(totals) / np.diff(gaps.starts)
-
-    def _call(self, text: str) -> float:
-        size = self._length(text)
-        if not (isinstance(size, Real) and 0 <= size < math.inf):
-            raise ValueError(
-                f"`length` must give a number of at least 0, not {size!r:.60}. For a tokenizer, "
-                "pass `length=lambda text: len(tokenizer.encode(text))`."
-            )
-        return size
 
     def _check_character(self, character: str) -> None:
         if (size := self._call(character)) > self.max_size:
@@ -179,6 +180,8 @@ class EstimatedSizes(Sizes):
         wanted = max(size - self._overhead, 1e-7) * (excess if size > self.max_size else 1)
         if (estimate := self.ends[last] - self.starts[first]) > 0:
             self._rates[first:last] *= wanted / estimate
+        else:  # lost to rounding, after measurements of 0
+            self._rates[first:last] = wanted / (self.gaps.ends[last] - self.gaps.starts[first])
         return size
 
     def _join_what_fits(self, cuts: np.ndarray) -> bool:

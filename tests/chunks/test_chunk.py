@@ -71,6 +71,7 @@ def test_chunks_fit_and_cover_the_text_once(length, text, max_size, markup):
         assert each.text == text[each.start : each.end] == each.text.strip() != ""
         assert length(each.text) <= max_size
     assert all(left.end <= right.start for left, right in itertools.pairwise(chunks))
+    assert len(chunks) <= 1 or length(text.strip()) > max_size or len(text) > 7 * max_size
     assert "".join("".join(each.text for each in chunks).split()) == "".join(text.split())
 
 
@@ -187,6 +188,11 @@ def test_a_megabyte_of_one_mark(mark):
     text = mark * (1_000_000 // len(mark))
     chunks = texts(text, 1000, markup="markdown")
     assert len(chunks) == (0 if mark.isspace() else 1000)
+
+
+def test_a_lone_surrogate_is_a_character_like_any_other():
+    text = "# A *\ud83d* b\n\n" + "it was cut at \ud83d and so on. " * 9
+    assert " ".join(texts(text, 80, markup="markdown")).split() == text.split()
 
 
 def test_many_texts_give_what_each_gives_alone():
