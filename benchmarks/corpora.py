@@ -3,6 +3,7 @@
 import json
 import lzma
 import os
+import shutil
 import sys
 import tempfile
 import time
@@ -30,6 +31,7 @@ COMMAND = (
 CORPUS = [DATA / "textcat" / f"{name}-train.jsonl.xz" for name in ("authors", "20news")]
 TICKETS = DATA / "textcat" / "banking77-train.jsonl.xz"
 SHARDS = 16
+COPIES = 8  # of the shards, so that the work on Dask outweighs the noise of starting
 PER_BILLION = "Per billion tokens, extrapolated from two sizes"
 
 
@@ -47,8 +49,9 @@ def run(size: str) -> Iterator[Row]:
         _write_inputs(folder, limit)
         trained_pipeline(limit).to_disk(model := folder / "model")
         annotate = ["annotate", model]
-        _measure(folder, *annotate, TICKETS, folder / "out.jsonl", "--clean")  # compiles
-        _measure(folder, "chunk", TICKETS, folder / "out.jsonl", "--max-size", 50)
+        files = folder / "small.jsonl", folder / "out.jsonl"
+        _measure(folder, *annotate, *files, "--clean")  # these two compile the kernels
+        _measure(folder, "chunk", *files, "--max-size", 500)
 
         tokens: list[int] = []
         for case, command, suffix, options in [
@@ -84,20 +87,21 @@ def _on_dask(folder: Path, annotate: list[Any], alone: Run) -> Iterator[Row]:
     runs, totals = [], []
     with LocalCluster(n_workers=2, **options) as cluster:
         workers = [psutil.Process(nanny.pid) for nanny in cluster.workers.values()]
-        for shards in "small", "small", "large":
+        for shards in "small", "large", "copies":
             before = sum(sum(worker.cpu_times()[:2]) for worker in workers)
             arguments = folder / shards, f"{folder}/out/", "--scheduler", cluster.scheduler_address
             runs.append(_measure(folder, *annotate, *arguments))
             after = sum(sum(worker.cpu_times()[:2]) for worker in workers)
             totals.append(after - before + runs[-1].cpu_seconds)
-    yield _workers_row("annotate, Dask, shards", alone, runs[2])
+    yield _workers_row("annotate, Dask, shards", alone, runs[1])
     shares = {
         "with start-up": 100 * runs[2].cpu_seconds / totals[2],
         "of added work": 100
         * (runs[2].cpu_seconds - runs[1].cpu_seconds)
         / (totals[2] - totals[1]),
     }
-    yield Row("Dask with shards: the command's own process, % of all time", "annotate", shares)
+    case = f"annotate, {runs[2].result['tokens'] / 1e6:.0f}M tokens"
+    yield Row("Dask with shards: the command's own process, % of all time", case, shares)
 
 
 def _other_commands(folder: Path) -> Iterator[Row]:
@@ -159,3 +163,5 @@ def _write_inputs(folder: Path, limit: int | None) -> None:
         (folder / name).mkdir()
         for number, shard in enumerate(batched(some, len(lines) // SHARDS + 1, strict=False)):
             (folder / name / f"{number:02}.jsonl").write_bytes(b"".join(shard))
+    for number in range(COPIES):
+        shutil.copytree(folder / "large", folder / "copies" / str(number))
