@@ -222,6 +222,6 @@ def gather(
                 row = np.uint32(types[np.uint32(words[np.uint32(word)])])
                 value = values[row, np.uint32(plan[step, 1])]
                 if not done[row]:
-                    value, is_lacking = -1 - np.int64(row), True
+                    value, is_lacking = -1 - types[words[word]], True
             ids[event, np.uint32(plan[step, 0])] = value
     return is_lacking

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from spacy.language import Language
 from spacy.pipeline import Pipe
@@ -40,6 +40,10 @@ class Setting:
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
+
+    if TYPE_CHECKING:
+
+        def __get__(self, component: Component, owner: type) -> Any: ...
 
     def __set__(self, component: Component, value: Any) -> None:
         if not (self._optional and value is None):

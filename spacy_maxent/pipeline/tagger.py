@@ -32,7 +32,7 @@ class MaxentTagger(LabellingComponent):
     factory = "maxent_tagger"
     presets = TAGGER
     own_columns = ("TAG", "POS")
-    overwrite: Any = Setting(check_bool)
+    overwrite = Setting(check_bool)
 
     def __init__(self, nlp: Language, name: str, *, overwrite: bool, **settings: Any) -> None:
         super().__init__(nlp, name, **settings)

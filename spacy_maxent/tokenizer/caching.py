@@ -51,6 +51,8 @@ class _Answers(dict[str, Any]):
 class CachingTokenizer(Tokenizer):
     """Takes the arguments of `spacy.tokenizer.Tokenizer`, and saves in the same format."""
 
+    _linear: Rules | None
+
     def __init__(self, *args: Any, **options: Any) -> None:
         self._prefixes, self._suffixes, self._infixes = _Answers(), _Answers(), _Answers()
         self.find_prefix = self._prefixes.__getitem__
@@ -91,7 +93,7 @@ class CachingTokenizer(Tokenizer):
         self._infixes.function = partial(Tokenizer.find_infix, self)
         for remembered in (self._prefixes, self._suffixes, self._infixes, self._missed):
             remembered.clear()
-        self._linear: Rules | None = None
+        self._linear = None
         self._waiting: list[str] = []
         self._special_cores: set[str] | None = None
         self._offered = 0

@@ -91,6 +91,12 @@ class TokenBatch:
         """Write a column for later components to read. The Docs, if any, stay as they are."""
         self._columns[name] = ids
 
+    def bare(self) -> TokenBatch:
+        """The same tokens as a tokenizer leaves them, with no tie to the Docs."""
+        tokens = np.array([self.ids, self.offsets, self.spaces, np.zeros_like(self.ids)])
+        tokens[SENT_START, self.bounds[:-1][np.diff(self.bounds) > 0]] = 1
+        return TokenBatch(self.types, tokens, self.bounds)
+
     def split_tokens(self, tokens: Iterable[int], cuts: Iterable[int]) -> None:
         """Cut each of `tokens` after that many of its characters. A token may be listed again."""
         edges: dict[int, set[int]] = {}
@@ -164,12 +170,6 @@ class DocBatch(TokenBatch):
         if name in ("offsets", "spaces", "sent_starts"):
             self._set_tokens(self._number(*read_columns(self.docs, _WITH_POSITIONS)))
         return object.__getattribute__(self, name)
-
-    def bare(self) -> TokenBatch:
-        """The same tokens as a tokenizer leaves them, with no tie to the Docs."""
-        tokens = np.array([self.ids, self.offsets, self.spaces, np.zeros_like(self.ids)])
-        tokens[SENT_START, self.bounds[:-1][np.diff(self.bounds) > 0]] = 1
-        return TokenBatch(self.types, tokens, self.bounds)
 
     def preset(self, name: str) -> np.ndarray | None:
         if name in self._columns:

@@ -159,7 +159,8 @@ class Rules:
         """Take off affixes until the rest is short. Gives it, and whether it may have more."""
         self.speed_up()
         self._url_match = _without_backtracking(self.settings[4])
-        find_prefix, find_suffix = map(lru_cache(1000), (self._find_prefix, self._find_suffix))
+        find_prefix = lru_cache(1000)(self._find_prefix)
+        find_suffix = lru_cache(1000)(self._find_suffix)
 
         def affix_size(find: Callable[[str], int], start: int, end: int) -> int:
             reach = _WINDOW

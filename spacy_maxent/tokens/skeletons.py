@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
-from spacy.lang.tokenizer_exceptions import URL_MATCH
+from spacy.lang.tokenizer_exceptions import URL_PATTERN
 
 from ..compiled import kernel
 from ..key_table import KeyTable, probe
@@ -101,7 +101,7 @@ def _read_patterns(methods: tuple[Any, ...]) -> tuple[np.ndarray, list[str], lis
         for (method, name), tree in zip(used, trees, strict=True):
             before = set(found.beginnings), set(found.fragments)
             found.read(tree, is_anchored=name == "match")
-            if run == _DIGIT and method.__self__.pattern == URL_MATCH.__self__.pattern:
+            if run == _DIGIT and method.__self__.pattern.removeprefix("(?u)") == URL_PATTERN:
                 found.beginnings, found.fragments = before
         if not found.is_understood:
             return None

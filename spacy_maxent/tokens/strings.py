@@ -1,5 +1,7 @@
 """Tokens from strings: a compiled loop cuts at whitespace, and looks each chunk's tokens up."""
 
+from typing import Any
+
 import numpy as np
 from spacy.tokenizer import Tokenizer
 
@@ -108,7 +110,7 @@ def _find_chunks(
     slots: np.ndarray,
     keys: np.ndarray,
     rows: np.ndarray,
-) -> tuple[int, int]:
+) -> tuple[Any, int]:
     """Cut the texts into chunks, and count those and the ones that the table lacks.
 
     A chunk gets its key, its end, and its number in the table or else minus one less its start.
@@ -155,7 +157,7 @@ def _write_tokens(
     lengths: np.ndarray,
     bounds: np.ndarray,
     rows: np.ndarray,
-) -> tuple[int, int]:
+) -> tuple[Any, int]:
     """Write the tokens' rows, and turn `bounds` from characters into tokens.
 
     Chunks that have a tag are listed by their first token. Gives the number of tokens and of those
