@@ -48,8 +48,9 @@ LIMITS = frozendict(
     max_stamped_line_share=Limit(0.6, 0.5, "lines"),
     min_alpha_word_share=Limit(0.6, 0.35),
     max_capitalized_share=Limit(0.6, 0.5),
-    min_unspaced_share=Limit(None, 0.3),
     max_oov_char_share=Limit(None, 0.4),
+    min_unspaced_share=Limit(None, 0.3),
+    max_unspaced_share=Limit(None, 0.3),
     min_stop_word_share=Limit(0.25, 0.3),
     max_keyword_repetition=Limit(0.04, 0.16),
     min_fluency=Limit(None, 0.07),
@@ -137,9 +138,11 @@ def learn_limits(trusted: Signals, shuffled: Signals) -> dict[str, float]:
         learned["min_stop_word_share"] = min(
             (1 - _STOP_WORD_STEP) * stop_words, LIMITS["min_stop_word_share"].value
         )
+    # A model of characters or subwords knows bits of other scripts, so few words are unknown.
     if (unspaced := _mean(trusted, "unspaced_share")) > 0.5:
-        # A model of such a script's characters knows the Latin letters too.
         learned["min_unspaced_share"] = unspaced / 2
+    else:
+        learned["max_unspaced_share"] = unspaced + 0.3
 
     # A limit that trusted text often breaks does not suit its language or genre, and is moved.
     long_enough = trusted["words"] >= _LEAST_WORDS_IN_TEXT

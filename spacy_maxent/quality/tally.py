@@ -1,5 +1,7 @@
 """Counting 64-bit hashes within one text, in a table that the next text uses again."""
 
+from typing import Any
+
 import numpy as np
 
 from ..compiled import inline_kernel
@@ -24,7 +26,7 @@ def clear(tally: np.ndarray, items: int) -> int:
 
 
 @inline_kernel
-def add(tally: np.ndarray, mask: int, key: int) -> int:
+def add(tally: np.ndarray, mask: int, key: Any) -> int:
     """Count a key, and return how often it had been counted before."""
     slot = ((key ^ key >> 29) * _MULTIPLIER >> 32) & mask
     while tally[slot, 1] and tally[slot, 0] != key:
@@ -35,7 +37,7 @@ def add(tally: np.ndarray, mask: int, key: int) -> int:
 
 
 @inline_kernel
-def extend(key: int, value: int) -> int:
+def extend(key: int, value: Any) -> int:
     """The hash of a sequence, from the hash of all but its last value."""
     mixed = (key + value + 1) * _MULTIPLIER
     return mixed ^ mixed >> 32
