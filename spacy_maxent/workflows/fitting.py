@@ -171,11 +171,12 @@ def _answers(run: TrainingRun, records: list[Record]) -> dict[str, Any]:
 def _wants_folds(run: TrainingRun, records: list[Record]) -> bool:
     if run.folds is not None or run.wants_suspects:
         return True
+    if run.dev is not None or run.held_out is not None:
+        return False
     # An encoder costs more than the fits, and cross-validation encodes each text only once.
     has_encoder = run.nlp.get_pipe_config(run.name).get("encoder") is not None
     texts = len({copy_key(record.text) for record in records if record.labels is not None})
-    is_open = run.dev is None and run.held_out is None
-    return is_open and (has_encoder or texts in _CROSS_VALIDATED_SIZES)
+    return has_encoder or texts in _CROSS_VALIDATED_SIZES
 
 
 def _cross_validate(run: TrainingRun, records: list[Record]) -> None:
