@@ -64,6 +64,7 @@ _RICH_IN_STOP_WORDS = "af bg ca da de el en es fa fr hi id it lb mk ms nb nl pt 
 # Both leave room for good text on other subjects.
 _UNKNOWN_STEP, _STOP_WORD_STEP = 0.68, 0.45
 _LEAST_FLUENCY_GAP = 0.1
+_OFTEN = 0.2  # a smaller share of trusted texts that break a limit may be junk among them
 _LEAST_WORDS, _LEAST_TEXTS, _LEAST_WORDS_IN_TEXT = 300, 20, 20
 
 
@@ -150,7 +151,7 @@ def learn_limits(trusted: Signals, shuffled: Signals) -> dict[str, float]:
         if name[4:] in trusted:
             margins = _margins(name, limit, trusted)[long_enough]
             margins = margins[~np.isnan(margins)]
-            if len(margins) >= _LEAST_TEXTS and np.mean(margins < 0) > 0.05:
+            if len(margins) >= _LEAST_TEXTS and np.mean(margins < 0) > _OFTEN:
                 learned[name] = limit.value - _sign(name) * np.quantile(margins, 0.01)
     return {name: round(float(value), 4) for name, value in learned.items()}
 
