@@ -74,23 +74,20 @@ class Chunker:
             if not isinstance(text, str):
                 raise TypeError(f"A text to chunk must be a string, not {text!r:.60}.")
             outline = read_outline(text) if markup else Outline()
+            body, start = text.strip(), len(text) - len(text.lstrip())
             results.append([])
-            if not (body := text.strip()):
-                continue
-            if (
-                len(body) <= _LONGEST_UNIT * self.max_size
-                and checked_length(self.length, body) <= self.max_size
-            ):
-                start = text.index(body[0])
-                results[-1].append(
-                    Chunk(body, start, start + len(body), outline.headings_at(start))
-                )
-            else:
+            if body and self._is_one_chunk(body):
+                results[-1] += [Chunk(body, start, start + len(body), outline.headings_at(start))]
+            elif body:
                 long.append((number, outline, self._sizes(text, outline)))
         price_sentences([sizes for *_, sizes in long], self.overlap, self.lang)
         for number, outline, sizes in long:
             results[number] = self._chunks(outline, sizes)
         return results
+
+    def _is_one_chunk(self, text: str) -> bool:
+        is_short = len(text) <= _LONGEST_UNIT * self.max_size
+        return is_short and checked_length(self.length, text) <= self.max_size
 
     def _sizes(self, text: str, outline: Outline) -> Sizes:
         gaps = find_gaps(text, outline.heading_starts)

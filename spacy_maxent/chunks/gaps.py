@@ -1,9 +1,10 @@
 """The places at which a text can be cut."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 from spacy.pipeline import Sentencizer
@@ -35,7 +36,7 @@ class Gaps:
     breaks: np.ndarray  # uint8: its line breaks, up to 2
     terms: np.ndarray  # uint16: the word after it, or 0 if that has no letters
     costs: np.ndarray  # float64
-    section_starts: Sequence[int] = ()  # the offsets of the lines that hold headings
+    section_starts: Sequence[int]  # the offsets of the lines that hold headings
 
     def split_words(self, words: np.ndarray) -> np.ndarray:
         """Add a gap between all characters of the word after each of these gaps.
@@ -59,7 +60,8 @@ def find_gaps(text: str, section_starts: Sequence[int] = ()) -> Gaps:
     codes, size = code_points(text), len(text) + 1
     arrays = [np.empty(size, kind) for kind in (np.int64, np.int64, np.uint8, np.uint16, float)]
     count = _scan(codes, *_tables(), *arrays)
-    return Gaps(text, codes, *(array[:count] for array in arrays), section_starts)
+    ends, starts, breaks, terms, prices = (array[:count] for array in arrays)
+    return Gaps(text, codes, ends, starts, breaks, terms, prices, section_starts)
 
 
 def all_characters() -> np.ndarray:
@@ -143,6 +145,7 @@ def _inner_costs(word: str) -> np.ndarray:
     prices = np.where(is_punctuation[which[:-1]], costs.AFTER_PUNCTUATION, costs.IN_WORD)
     if not word.isascii():
         is_inside = np.ones(len(word), bool)
-        is_inside[[each.start for each in unicodedata.iter_graphemes(word)]] = False
+        graphemes: Iterable[Any] = unicodedata.iter_graphemes(word)  # the stub says strings
+        is_inside[[each.start for each in graphemes]] = False
         prices[is_inside[1:]] = costs.IN_CHARACTER
     return prices

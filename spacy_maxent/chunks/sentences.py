@@ -32,11 +32,12 @@ from .terms import ABBREVIATION, FUNCTION_WORD, term_flags
 
 _LOWER, _UPPER, _CASELESS, _MARK = range(4)
 _FULL_STOP, _WIDE_FULL_STOP = map(ord, ".。")
+_WIDEST_WRAP = 160  # characters
 
 
 def price_sentences(texts: Sequence[Sizes], overlap: int, lang: str) -> None:
     """Price the gaps between sentences."""
-    blocks = [(each.gaps, *edges) for each in texts for edges in _unclear(each, overlap, lang)]
+    blocks = [(each.gaps, i, j) for each in texts for i, j in _unclear(each, overlap, lang)]
     sentencizer, done = cached_sentencizer(lang), 0
     for group in in_groups([gaps.text[gaps.starts[i] : gaps.ends[j]] for gaps, i, j in blocks]):
         batch = reader_of(sentencizer.nlp).read(group)
@@ -54,8 +55,9 @@ def _unclear(sizes: Sizes, overlap: int, lang: str) -> list[list[int]]:
     # A shorter stretch is never cut, not even to lengthen a sliver beside it.
     limit, doubtful = sizes.limit, 0.0 if overlap else sizes.limit * (1 - SLIVER_SHARE)
     edges = np.empty((len(gaps.costs) // 2 + 1, 2), np.int64)
-    words = gaps.codes, gaps.starts, gaps.ends, gaps.breaks, gaps.terms
-    _price_clear(*words, term_flags(lang), _letter_cases(), gaps.costs)
+    words = gaps.codes, gaps.starts, gaps.ends, gaps.breaks, _letter_cases(), gaps.costs
+    _price_clear_stops(*words, gaps.terms, term_flags(lang))
+    _price_clear_lines(*words)
     count = _find_stretches(gaps.costs, sizes.starts, sizes.ends, limit, doubtful, edges)
     return edges[:count].tolist()
 
@@ -69,15 +71,15 @@ def _letter_cases() -> np.ndarray:
 
 
 @kernel
-def _price_clear(
+def _price_clear_stops(
     codes: np.ndarray,
     starts: np.ndarray,
     ends: np.ndarray,
     breaks: np.ndarray,
-    terms: np.ndarray,
-    flags: np.ndarray,
     cases: np.ndarray,
     gap_costs: np.ndarray,
+    terms: np.ndarray,
+    flags: np.ndarray,
 ) -> None:
     """Price each full stop that comes before a capital, and cannot be an abbreviation's."""
     for gap in range(1, len(gap_costs) - 1):
@@ -104,6 +106,30 @@ def _price_clear(
                     is_clear = is_lower and size >= 5
         if is_clear:
             gap_costs[gap] = LINE if breaks[gap] else SENTENCE
+
+
+@kernel
+def _price_clear_lines(
+    codes: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    breaks: np.ndarray,
+    cases: np.ndarray,
+    gap_costs: np.ndarray,
+) -> None:
+    """Price the end of each line that is too long to be wrapped, or far shorter than the next."""
+    gap = width = 0
+    for following in range(1, len(gap_costs)):
+        if breaks[following] or following == len(gap_costs) - 1:
+            next_width, cost = ends[following] - starts[gap], gap_costs[gap]
+            needed = width + ends[gap + 1] - starts[gap]  # for one more word in the line
+            is_unwrapped = width > _WIDEST_WRAP or 2 * needed < next_width
+            if is_unwrapped and cost == STOP:
+                gap_costs[gap] = LINE
+            elif is_unwrapped and cost == WRAPPED_LINE:
+                is_upper = cases[min(codes[starts[gap]], LAST_CODE)] == _UPPER
+                gap_costs[gap] = LINE + 2 * UNFINISHED if is_upper else cost
+            gap, width = following, next_width
 
 
 @kernel

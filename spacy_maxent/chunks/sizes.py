@@ -21,7 +21,7 @@ _MOST_SAMPLES, _SAMPLE = 24, 120
 _FREE_ROUNDS = 4
 # Taken off the cuts of the last search, since moving one means measuring two more chunks.
 _INERTIA = 0.45 * costs.CHUNK
-_FORCED = -1e9
+_FORCED = 1e9
 
 
 def checked_length(length: Length, text: str) -> float:
@@ -154,12 +154,10 @@ class EstimatedSizes(Sizes):
         kept = np.empty(0, np.int64)  # the offsets of the last search's cuts
         while True:
             gap_costs = gaps.costs.copy()
-            gap_costs[gaps.starts.searchsorted(kept)] += (
-                -_INERTIA if rounds < _FREE_ROUNDS else _FORCED
-            )
+            discount = _INERTIA if rounds < _FREE_ROUNDS else _FORCED
+            gap_costs[gaps.starts.searchsorted(kept)] -= discount
             cuts = self._search(gap_costs, overlap)
             if self._join_what_fits(cuts):
-                self._place()
                 continue
             known = len(self._measured)
             # Ever larger corrections bound the number of rounds, whatever `length` does.
@@ -191,7 +189,7 @@ class EstimatedSizes(Sizes):
             inner = cuts[(gap_costs[cuts] >= tier) & (gap_costs[cuts] < np.inf)]
             if len(inner):
                 edges = np.flatnonzero(gap_costs < tier)
-                for edge in np.unique(edges.searchsorted(inner)):
+                for edge in np.unique(edges.searchsorted(inner)).tolist():
                     first, last = edges[edge - 1], edges[edge]
                     if self.measure(first, last) <= self.max_size:
                         gap_costs[first + 1 : last], changed = np.inf, True

@@ -23,7 +23,7 @@ def term_flags(lang: str) -> np.ndarray:
     flags = np.zeros(N_TERMS, np.uint8)
     for flag, words in {
         FUNCTION_WORD: sentencizer.nlp.Defaults.stop_words,
-        OPENER: _OPENERS.get(sentencizer.nlp.lang, "").split(),
+        OPENER: _OPENERS.get(sentencizer.nlp.lang or "", "").split(),
         ABBREVIATION: sentencizer.abbreviations.groups(revision),
     }.items():
         flags[find_gaps(" ".join(words)).terms] |= flag

@@ -146,6 +146,11 @@ def test_sentences_that_fit_are_never_cut(length):
         assert {each.end for each in chunk(text, max_size, length=length)} <= ends
 
 
+def test_a_line_with_no_stop_beats_a_sentence():
+    line = "Rain fell all morning. " * 8 + "Then it cleared"
+    assert texts(f"{line}\n{line}", 300) == [line, line]
+
+
 def test_sentences_on_one_subject_stay_together():
     glacier, comet = "Glaciers carve deep valleys.", "Comets have long bright tails."
     assert texts(f"{glacier} Old glaciers left those valleys. {comet}", 70)[1] == comet
