@@ -23,7 +23,7 @@ def free_memory() -> int:
         with contextlib.suppress(OSError, ValueError):  # no such group, or the limit is "max"
             used = dict(map(str.split, Path(statistics).read_text().splitlines()))[held]
             free = min(free, int(Path(limit).read_text()) - int(used))
-    return free
+    return max(free, _LEAST)
 
 
 def to_bytes(size: int | str) -> int:
