@@ -80,8 +80,18 @@ class ScoredTokens:
 
         It is 0 for whitespace and for an unknown word, and the sum over a token's units.
         """
+        return self._by_token(self._gains())
+
+    def first_gains(self) -> np.ndarray:
+        """As `token_gains`, for each token's first unit alone. Later ones gain from spelling."""
+        is_first = np.zeros(len(self._stream) + 1, bool)
+        is_first[self._edges] = True
+        is_first[1:] |= self._stream == BEGIN
+        return self._by_token(self._gains() * is_first[:-1])
+
+    def _gains(self) -> np.ndarray:
         gains = finite_log10(self._values) - self._model.log10_frequencies.take(self._stream)
-        return self._by_token(np.where(self._stream == UNKNOWN, 0, gains))
+        return np.where(self._stream == UNKNOWN, 0, gains)
 
     def token_unknown(self) -> np.ndarray:
         """The share of each token's units that are unknown."""

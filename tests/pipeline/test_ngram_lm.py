@@ -347,6 +347,13 @@ def test_gains_over_the_frequencies():
     assert scored.token_unknown().tolist() == [0, 0, 0, 1]
 
 
+def test_a_word_s_first_gain_is_that_of_its_first_unit():
+    _, lm = pipeline(unit="character")
+    whole, cut = (lm.apply(lm.read(texts)) for texts in (["The,  ", "A.cat"], ["T", "A"]))
+    assert whole.first_gains()[[0, 3]].tolist() == cut.token_gains().tolist()
+    assert whole.first_gains()[2] == 0 != whole.token_gains()[0] - whole.first_gains()[0]
+
+
 PLAIN = 'I\'m sure the "café" is fine.'
 TYPESET = "I’m\xa0sure the “cafe\u0301” is \u200b fi\xadne."
 
