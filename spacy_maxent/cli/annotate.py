@@ -110,7 +110,8 @@ def _limit(text: str) -> tuple[str, float | None]:
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
     conditions = {field.name: getattr(args, field.name) for field in dataclasses.fields(Filter)}
-    keep, inputs = Filter(**conditions | {"limit": dict(args.limit)}), input_paths(args.input, args)
+    conditions["limit"] = dict(args.limit)
+    keep, inputs = Filter(**conditions), input_paths(args.input, args)
     check_files(args, *inputs)
     outputs = [args.output, args.rejected, args.bad_rows, args.report, args.metrics]
     check_distinct([name for name in outputs if name is not None])

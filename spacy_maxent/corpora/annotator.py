@@ -49,7 +49,10 @@ class Annotator:
         wanted = {*self.added[0], self.bucket_by, *(rule.field for rule in self.rules)}
         every = pipeline_fields(nlp, self.prefix, self.per_sentence)
         groups = [group for group in every if not wanted.isdisjoint(group.names)]
-        skipped = [group.name for group in every if group.is_aside and group not in groups]
+        skipped = set(nlp.pipe_names)
+        if groups or self.per_sentence:
+            needed = {group.name for group in every if group in groups or not group.is_aside}
+            skipped = {group.name for group in every} - needed
         cleaner = Cleaner(nlp, **self.cleaning) if self.cleaning else None
 
         def annotate(some: list[InputRow], first: int) -> Sequence[list[Row]]:
@@ -70,12 +73,12 @@ class Annotator:
         return without_bad_rows(annotate, rows, tally, check_pipeline)
 
     def _process(
-        self, nlp: Language, cleaner: Any, rows: list[InputRow], skipped: list[str]
+        self, nlp: Language, cleaner: Any, rows: list[InputRow], skipped: set[str]
     ) -> tuple[Processed, list[Any]]:
         """The pipeline's results, and the cleaner's verdicts if there is one."""
-        texts, verdicts, cells, docs = [row.text for row in rows], [], None, []
+        texts, cells, docs = [row.text for row in rows], None, []
+        verdicts = cleaner.predict(texts) if cleaner else []
         if self.drops_lines:
-            verdicts = cleaner.predict(texts)
             texts = [verdict.text for verdict in verdicts]
         if self.feature_columns:
             records = map(InputRow.record, rows)
@@ -85,15 +88,7 @@ class Annotator:
                 next(make_docs(nlp, [row.record()])) if row.tokens and row.text == text else None
                 for row, text in zip(rows, texts, strict=True)
             ]
-        processed = process(nlp, texts, cells, skipped, docs)
-        if self.cleaning and not verdicts:
-            if processed.docs is None:
-                verdicts = cleaner.judge(
-                    processed.batch, processed.results.get(self.cleaning["lm"])
-                )
-            else:
-                verdicts = cleaner.predict(texts)
-        return processed, verdicts
+        return process(nlp, texts, cells, skipped, docs), verdicts
 
     def _by_text(
         self, groups: list[Fields], processed: Processed, rows: list[InputRow], first: int

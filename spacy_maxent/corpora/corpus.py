@@ -34,7 +34,9 @@ class Corpus:
         self._outputs, self._bad_rows = list(map(str, outputs)), bad_rows
         # A file of one sentence a line gives a row a line, where training would join the lines.
         by_line = {} if options.get("format") == "conllu" else {"sentences_per_record": 1}
-        self._options = by_line | options | {"with_labels": False, "annotations": ()}
+        self._options: dict[str, Any] = (
+            by_line | options | {"with_labels": False, "annotations": ()}
+        )
         self.sources = list_files(self._inputs, **self._options)
         self._is_sharded = any(map(is_folder, self._outputs))
         self._routes = [Route(self.sources, self._outputs, output_format)]

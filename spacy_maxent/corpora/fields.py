@@ -44,7 +44,7 @@ class Processed:
         is_edge = np.append(batch.sent_starts == 1, True)
         is_edge[batch.bounds] = True
         edges = is_edge.nonzero()[0]
-        word_edges = words.searchsorted(edges)
+        word_edges: Any = words.searchsorted(edges)
         kept = (word_edges[1:] > word_edges[:-1]).nonzero()[0]
         firsts, lasts = words[word_edges[kept]], words[word_edges[kept + 1] - 1]
         return SentenceSpans(

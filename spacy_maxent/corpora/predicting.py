@@ -1,7 +1,7 @@
 """A whole pipeline on strings. Docs are made only for components that need them."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import islice, repeat
+from itertools import islice
 from typing import Any
 
 from spacy.language import Language
@@ -48,11 +48,8 @@ def _answers(
             raise ValueError("`columns` has fewer rows than there are texts.")
         with collector_paused():
             processed = process(nlp, texts, cells)
-            values = [column for group in groups for column in group.read(processed)]
-            answers = list(
-                map(dict, map(zip, repeat(names), zip(*values, strict=True), strict=False))
-            )
-        yield from answers
+            answers = zip(*[column for g in groups for column in g.read(processed)], strict=True)
+        yield from (dict(zip(names, values, strict=True)) for values in answers)
     if rows is not None and next(rows, None) is not None:
         raise ValueError("`columns` has more rows than there are texts.")
 
@@ -69,14 +66,14 @@ def process(
     `cells` are each text's feature columns. The `skipped` components need not run, since nobody
     wants their answers. `docs` has a bare Doc for each text that is tokenized already.
     """
-    pipeline: Any = nlp.pipeline
+    pipeline: Any = [pair for pair in nlp.pipeline if pair[0] not in skipped]
     given = docs and [doc or make_doc(nlp.tokenizer, t) for doc, t in zip(docs, texts, strict=True)]
     if not _needs_docs(pipeline):
         batch = reader_of(nlp).read(given or texts)
         batch.texts, batch.rows = texts, cells
-        results = {name: part.apply(batch) for name, part in pipeline if name not in skipped}
+        results = {name: part.apply(batch) for name, part in pipeline}
         return Processed(batch, results)
-    made = list(given or (make_doc(nlp.tokenizer, text) for text in texts))
+    made: list[Any] = list(given or (make_doc(nlp.tokenizer, text) for text in texts))
     for doc, row in zip(made, cells or (), strict=False):
         doc._.columns = row
     made = list(run_pipeline(nlp, made))

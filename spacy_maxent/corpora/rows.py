@@ -1,6 +1,6 @@
 """The input's rows on their way to a worker, and what a worker does with a batch of them."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby, starmap
 from typing import Any, NamedTuple, Protocol
@@ -71,7 +71,7 @@ def as_item(record: Record, shown_path: str | None = None) -> tuple[Any, ...]:
 
 
 def add_fields(
-    rows: list[InputRow], *additions: tuple[list[Row], dict[str, Sequence[Any]]]
+    rows: list[InputRow], *additions: tuple[list[Row], Mapping[str, Sequence[Any]]]
 ) -> None:
     """Give each list of output rows its columns, or raise before any row has changed.
 
@@ -137,7 +137,7 @@ class RowJob(Protocol):
     def reads_fields(self) -> bool:
         """Whether it looks at other fields than the text."""
 
-    def __call__(self, shared: Any, rows: list[InputRow], tally: Tally) -> Sequence[list[Row]]:
+    def __call__(self, shared: Any, rows: list[InputRow], tally: Tally, /) -> Sequence[list[Row]]:
         """The kept rows and the rejected ones."""
 
 

@@ -92,8 +92,8 @@ class CorpusRun:
                 for writer, name in zip(batch_job.writers, route.outputs, strict=True)
             ]
             for tally, *encoded in self._results(action, batch_job, batches):
-                for *place, reason, row, fields in tally.bad_rows:
-                    account.set_aside(fault(*place, reason, row), fields)
+                for path, line, reason, row, fields in tally.bad_rows:
+                    account.set_aside(fault(path, line, reason, row), fields)
                 total.add(tally)
                 for append, data in zip(appends, encoded, strict=False):
                     append(data)

@@ -58,9 +58,10 @@ def test_a_run_that_stopped_at_a_bad_row_goes_on_with_a_file_for_them(tmp_path):
     assert names_in(tmp_path) == ["bad.jsonl", "in.jsonl", "out.jsonl"]
 
 
-def test_a_retrained_model_reuses_nothing(tmp_path):
+@pytest.mark.parametrize("mapped", [False, True])
+def test_a_retrained_model_reuses_nothing(tmp_path, mapped):
     nlp = blank()
-    lm = nlp.add_pipe("ngram_lm").fit_lines(["the a of"])
+    lm = nlp.add_pipe("ngram_lm", config={"mapped": mapped}).fit_lines(["the a of"])
     paths = interrupt(nlp, tmp_path)
     lm.fit_lines(["the a to"])
     assert resumed_rows(nlp, *paths) == 0

@@ -33,6 +33,12 @@ def test_strings_make_no_docs_and_get_the_answers_of_docs(tmp_path, monkeypatch,
     assert all(any(row[name] for row in found) for name in ("entities", "tags", "quality"))
 
 
+def test_a_model_whose_fields_nobody_wants_is_not_run(tmp_path):
+    nlp = splitter()
+    nlp.add_pipe("ngram_lm")  # untrained, so it would raise
+    assert annotate(nlp, DEV, tmp_path / "out.jsonl", fields=["sentences"]).kept == 60
+
+
 def test_texts_are_read_lazily():
     answers = predict(splitter(), (f"It is {number}. We go." for number in count()))
     assert list(islice(answers, 1)) == [{"sentences": [[0, 8], [9, 15]]}]
