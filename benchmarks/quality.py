@@ -21,7 +21,7 @@ from .crawl import junk, prose
 from .harness import OURS, Row, timed
 
 PEER, TUNED_PEER, NO_MODEL = "Gopher + KenLM", "the same, tuned", "ours, no model"
-# The tokenizers of Japanese and Thai need other packages, so those are read by characters.
+# The tokenizers of Japanese and Thai need other packages, so their models count characters.
 LANGUAGES = {"de": "de", "fi": "fi", "ru": "ru", "ar": "ar", "hi": "hi", "zh": "zh"}
 LANGUAGES |= {"ja": "xx", "th": "xx"}
 
@@ -84,23 +84,26 @@ def run(size: str) -> Iterator[Row]:
         nlp = trained(trusted)
         peer = Peer(nlp, trusted[::10]) if source == "news" else None
         if peer:
-            yield from _speed(nlp, peer, good, bad, count)
+            yield from _speed(nlp, peer, bad, count)
         yield from _kept(nlp, peer, source, good, bad)
     yield from _dropped_lines(nlp, good)
     yield from _languages(count)
 
 
-def _speed(nlp: Any, peer: Peer, good: dict, bad: dict, count: int) -> Iterator[Row]:
+def _speed(nlp: Any, peer: Peer, bad: dict, count: int) -> Iterator[Row]:
     """After a warm-up on other text, on text that neither system has met."""
     cleaner = Cleaner(nlp)
     warm_up = list(chain(*(texts for part in material("dev", 5) for texts in part.values())))
     cleaner.predict(warm_up)
     list(map(peer.keeps, warm_up))
     # Distinct documents, as overlapping passages would flatter a table of words seen before.
-    pages = prose.texts_of("textcat/20news-test", 4 * count)
-    mixed = [*prose.documents("newswire", "test"), *prose.documents("mixed genres", "test")]
-    mixed = mixed[:count] + [text for texts in bad.values() for text in texts[: count // 10 + 1]]
-    for case, texts in (("newsgroup posts", pages), ("prose and junk", mixed)):
+    sources = "news", "newswire", "mixed genres"
+    cases = {
+        "prose": [text for source in sources for text in prose.documents(source, "test")[:count]],
+        "newsgroup posts": prose.texts_of("textcat/20news-test", 4 * count),
+        "junk": [text for texts in bad.values() for text in texts[: count // 10 + 1]],
+    }
+    for case, texts in cases.items():
         megabytes = sum(len(text.encode()) for text in texts) / 1e6
         ours = timed(lambda texts=texts: cleaner.predict(texts))[1]
         theirs = timed(lambda texts=texts: list(map(peer.keeps, texts)))[1]

@@ -9,7 +9,7 @@ from ..features.line_breaks import LINE_BREAK
 from .characters import STOPS
 
 _LINE_ENDS = re.compile(f"({LINE_BREAK.pattern})")
-_MENU_SEPARATOR = re.compile(r"\s[|•·»›>/–—-]\s|\s*[|｜]\s*")
+_MENU_SEPARATOR = re.compile(r"\s[|•·»›>/–—-]\s|[|｜]")
 _NOTICE = re.compile(
     r"""^\W*(?:
         © | copyright\ (?:©|\(c\)|\d{4}) | advertisement\W*$ | skip\ to\ (?:main\ )?content
@@ -121,7 +121,7 @@ def _is_item(line: str) -> bool:
 def _is_menu_bar(line: str) -> bool:
     if _has_stop(line):
         return False
-    items = [item for item in _MENU_SEPARATOR.split(line) if item]
+    items = [item for item in map(str.strip, _MENU_SEPARATOR.split(line)) if item]
     return len(items) >= _MENU_ITEMS and all(map(_is_item, items))
 
 

@@ -12,7 +12,7 @@ from .characters import classify, count_characters
 from .limits import Signals
 from .lines import count_lines
 from .tally import ratio
-from .words import DUPLICATE_ORDERS, FREE, TOP_ORDERS, WordCounts, count_words
+from .words import DUPLICATE_ORDERS, JOINED, SPACED, TOP_ORDERS, WordCounts, count_words
 
 MODEL_SIGNALS = ("fluency", "oov_char_share")
 _NGRAM_SIGNALS = [
@@ -99,8 +99,11 @@ def _model_signals(batch: TokenBatch, words: WordCounts, lm: Any) -> Signals:
     tokens = words.roles.nonzero()[0]
     owners = np.arange(len(batch)).repeat(words.alphabetic)
     lengths = batch.types.lengths[batch.ids[tokens]]
-    # What is joined to a word stays with it in a list or a jumble too, so it shows nothing.
-    gains = scored.token_gains()[tokens] * (words.roles[tokens] == FREE)
+    # A word's later pieces, and what is joined to it, stay with it in a jumble too.
+    gains = scored.token_gains()
+    if lm.model.units.unit == "subword":
+        gains = np.where(words.roles == SPACED, scored.first_gains(), gains)
+    gains = gains[tokens] * (words.roles[tokens] != JOINED)
     gain, unknown, size = (
         np.bincount(owners, values, len(batch))
         for values in (gains, scored.token_unknown()[tokens] * lengths, lengths)

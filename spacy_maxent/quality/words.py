@@ -9,8 +9,8 @@ from ..tokens import TokenBatch
 from .characters import BREAK, CAPITAL, LETTER, PUNCTUATION, SPACE, STOP, UNSPACED, Characters
 from .tally import add, clear, extend, new_tally
 
-# A word is joined if no space precedes it, as with "n't", in a script that has spaces.
-JOINED, FREE = 1, 2
+# Tokens that have a letter: with no space before, as "n't"; after a space; of an unspaced script.
+JOINED, SPACED, CONTINUOUS = 1, 2, 3
 TOP_ORDERS, DUPLICATE_ORDERS = range(2, 5), range(5, 11)
 _FIRST_DUPLICATE_ORDER, _LAST_ORDER = DUPLICATE_ORDERS[0], DUPLICATE_ORDERS[-1]
 
@@ -26,7 +26,7 @@ class WordCounts(NamedTuple):
     stop_words: np.ndarray
     keyword_pairs: np.ndarray  # pairs of equal tokens, among the alphabetic less the stop words
     ngram_characters: np.ndarray  # (orders, texts) in the top or the duplicate n-grams, from 2 up
-    roles: np.ndarray  # uint8 (tokens) JOINED or FREE for those that have a letter, else 0
+    roles: np.ndarray  # uint8 (tokens) one of the three above, or 0
     sent_starts: np.ndarray  # int32 (tokens) 1 or -1, by punctuation and line breaks alone
 
 
@@ -93,7 +93,7 @@ def _count(
                 words, word_size = words + 1, word_size + lengths[word]
             if in_any & LETTER:
                 alphabetic += 1
-                roles[token] = FREE if is_free else JOINED
+                roles[token] = CONTINUOUS if in_any & UNSPACED else SPACED if is_free else JOINED
                 capitalized += is_capital
                 if is_stop[word]:
                     stop_words += 1

@@ -67,11 +67,15 @@ def test_good_text_is_kept_and_junk_gets_its_reason(blank, nlp):
     assert reasons(nlp, GOOD).count(None) >= 0.97 * len(GOOD)
 
 
-def test_trusted_text_adds_word_order_and_language(nlp):
+@pytest.mark.parametrize("unit", ["token", "subword"])
+def test_trusted_text_adds_word_order_and_script(unit):
+    if unit == "subword":
+        pytest.importorskip("sentencepiece")
+    nlp = trained(unit=unit)
     long_texts = [" ".join(GOOD[i : i + 4]) for i in range(0, 60, 4)]
     assert set(reasons(nlp, long_texts)) == {None}
     assert set(reasons(nlp, map(shuffled, long_texts))) == {"min_fluency"}
-    assert reasons(nlp, [CHINESE]) == ["max_oov_char_share"]
+    assert reasons(nlp, [CHINESE])[0] in ("max_oov_char_share", "max_unspaced_share")
 
 
 def test_a_model_of_characters_keeps_to_its_unspaced_script():
