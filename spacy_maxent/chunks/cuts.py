@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..compiled import kernel
-from . import costs
+from .costs import CHUNK, IN_SENTENCE, LAST_SLIVER, NO_ROOM_FOR_OVERLAP, SLIVER
 
 # A chunk below this share of the limit is a sliver.
 SLIVER_SHARE = 0.25
@@ -22,15 +22,29 @@ def cheapest_cuts(
     `ends[j] - overlap_starts[i]`. All three are float64 (gaps) and never fall. A gap of infinite
     cost is never cut, and only a chunk that has no other gaps inside can pass the limit.
     """
-    penalties = costs.SLIVER, costs.LAST_SLIVER
-    if overlap_starts is None:
-        overlap_starts = starts
-    else:
-        penalties = costs.NO_ROOM_FOR_OVERLAP, costs.LAST_SLIVER
-    totals, work = np.empty(len(starts)), np.empty((3, len(starts)), np.int64)
-    sizes = starts, ends, overlap_starts, float(limit), limit * SLIVER_SHARE
-    first = _search(gap_costs, *sizes, costs.CHUNK, *penalties, totals, work)
-    return work[1, first:].copy()
+    penalty = SLIVER if overlap_starts is None else NO_ROOM_FOR_OVERLAP
+    overlap_starts = starts if overlap_starts is None else overlap_starts
+    kept = np.empty(len(starts), np.int64)
+    kept = kept[: _find_candidates(gap_costs, starts, ends, float(limit), kept)]
+    totals, work = np.empty(len(kept)), np.empty((3, len(kept)), np.int64)
+    sizes = starts[kept], ends[kept], overlap_starts[kept], float(limit)
+    first = _search(gap_costs[kept], *sizes, penalty, totals, work)
+    return kept[work[1, first:]]
+
+
+@kernel
+def _find_candidates(
+    gap_costs: np.ndarray, starts: np.ndarray, ends: np.ndarray, limit: float, kept: np.ndarray
+) -> int:
+    """List the gaps that are worth a search, which leaves out those in a sentence that fits."""
+    kept[0], count, first = 0, 1, 0
+    for last in range(1, len(gap_costs)):
+        if gap_costs[last] < IN_SENTENCE:
+            for gap in range(first + 1 if ends[last] - starts[first] > limit else last, last + 1):
+                kept[count] = gap
+                count += gap_costs[gap] < np.inf
+            first = last
+    return count
 
 
 @kernel
@@ -40,10 +54,7 @@ def _search(
     ends: np.ndarray,
     overlap_starts: np.ndarray,
     limit: float,
-    least: float,
-    chunk_cost: float,
     penalty: float,
-    last_penalty: float,
     totals: np.ndarray,
     work: np.ndarray,
 ) -> int:
@@ -54,14 +65,11 @@ def _search(
     `good` ones, which make no sliver and leave room for the overlap.
     """
     sources, fit, good = work[0], work[1], work[2]
-    last = len(starts) - 1
+    last, least = len(starts) - 1, limit * SLIVER_SHARE
     totals[0] = fit[0] = 0
     fit_head, fit_tail = 0, 1
     good_head = good_tail = waiting = 0
     for gap in range(1, last + 1):
-        if gap_costs[gap] == np.inf:
-            totals[gap] = np.inf
-            continue
         end = ends[gap]
         while waiting < gap and end - starts[waiting] >= least:
             while good_head < good_tail and totals[good[good_tail - 1]] >= totals[waiting]:
@@ -74,11 +82,11 @@ def _search(
         while fit_head < fit_tail - 1 and end - starts[fit[fit_head]] > limit:
             fit_head += 1
         source = fit[fit_head]
-        total = totals[source] + (last_penalty if gap == last else penalty)
+        total = totals[source] + (LAST_SLIVER if gap == last else penalty)
         if good_head < good_tail and totals[good[good_head]] <= total:
             source = good[good_head]
             total = totals[source]
-        sources[gap], totals[gap] = source, total + chunk_cost + gap_costs[gap]
+        sources[gap], totals[gap] = source, total + CHUNK + gap_costs[gap]
         while fit_head < fit_tail and totals[fit[fit_tail - 1]] >= totals[gap]:
             fit_tail -= 1
         fit[fit_tail] = gap
