@@ -102,7 +102,7 @@ class GrowingVocabulary(dict[str, int]):
 
 def encode(sentences: Iterable[Sequence[str]]) -> Corpus:
     """Number the words of each sentence that has any."""
-    vocabulary, stream = GrowingVocabulary(), []
+    vocabulary, stream = GrowingVocabulary(), list[int]()
     for sentence in filter(None, sentences):
         stream += BEGIN, *vocabulary.encode(spell(sentence)), END
     return Corpus(list(vocabulary), np.array(stream, np.int32))

@@ -7,10 +7,10 @@ their slots in the table, so every later step reads and writes in sequence.
 """
 
 from collections.abc import Iterable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from itertools import groupby, pairwise
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -58,7 +58,7 @@ class _Tally(NamedTuple):
     bounds: np.ndarray  # int32 (histories + 1)
     ngrams: np.ndarray  # (n-grams, 3) the first occurrence of each
     counts: np.ndarray  # (n-grams)
-    found: np.ndarray | None  # int32 (occurrences) their n-grams, unless tallies were joined
+    found: Any  # int32 (occurrences) their n-grams; None where tallies were joined
 
 
 def thresholds(prune: Sequence[int], order: int) -> list[int]:
@@ -140,7 +140,7 @@ def _count(
     )
     for partition, results in groupby(text.workspace.map(_tally_piece, jobs), itemgetter(0)):
         first, first_slot = len(counted.words), counted.slot_cuts[-1]
-        tally = reduce(lambda *two: _joined(*two, word_count), map(itemgetter(1), results))
+        tally = reduce(partial(_joined, word_count), map(itemgetter(1), results))
         bounds, words = tally.bounds, tally.ngrams[:, _WORD].astype(np.int32)
         ranked, places, slots = place_ngrams(
             bounds[:-1], bounds[1:], words, tally.counts > threshold
@@ -163,10 +163,11 @@ def _count(
         counted.slot_cuts.append(first_slot + int(slots[-1]))
         if cuts[partition] <= openers <= cuts[partition + 1]:
             counted.openers = first + int(bounds[openers - cuts[partition]])
+        del tally, bounds, words, ranked, places, slots, numbers  # before the next is counted
     counted.first_slots.append(np.array(counted.slot_cuts[-1:]))
 
 
-def _tally_piece(job: tuple[int, np.ndarray, int, int, int]) -> tuple[int, _Tally]:
+def _tally_piece(job: tuple[Any, ...]) -> tuple[int, _Tally]:
     partition, *arguments = job
     return partition, _tally(*arguments)
 
@@ -181,7 +182,7 @@ def _tally(occurrences: np.ndarray, first_history: int, end: int, word_count: in
     return _Tally(bounds, occurrences.take(firsts[:size], axis=0), counts[:size], found)
 
 
-def _joined(earlier: _Tally, later: _Tally, word_count: int) -> _Tally:
+def _joined(word_count: int, earlier: _Tally, later: _Tally) -> _Tally:
     """For a history that occurs too often to be counted in one piece."""
     ngrams = np.concatenate([earlier.ngrams, later.ngrams])
     history = int(ngrams[0, _HISTORY])

@@ -152,7 +152,7 @@ def _choose(
         for column in range(columns):
             row = rows[event, column]
             if starts[row, _VECTOR] and _length(starts, row) > _length(starts, longest):
-                longest, row = np.int64(row), longest
+                longest, row = row, longest
             if _length(starts, row) > _length(starts, second):
                 second = row
         vector = np.uint64(starts[longest, _VECTOR])

@@ -163,9 +163,11 @@ class ScoreRecord(NamedTuple):
         return values[is_unit], marks[is_unit]
 
 
-def _totals(*arrays: np.ndarray) -> Totals:
-    rows = np.empty((6, min(len(arrays[3]), len(arrays[4]))))
-    _add_up(*arrays, rows)
+def _totals(
+    values: np.ndarray, marks: np.ndarray, edges: np.ndarray, starts: np.ndarray, ends: np.ndarray
+) -> Totals:
+    rows = np.empty((6, min(len(starts), len(ends))))
+    _add_up(values, marks, edges, starts, ends, rows)
     return Totals(rows)
 
 

@@ -6,6 +6,7 @@ import mmap
 import tempfile
 import weakref
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -72,8 +73,8 @@ class Workspace:
 
     def growing_column(self, dtype: Any) -> Column:
         """For what comes before `plan`. It moves to disk once it is large."""
-        limit, options = self.memory // 16, {"buffering": _BUFFER, "dir": self.folder}
-        return self._own(tempfile.SpooledTemporaryFile(limit, **options), dtype, None)
+        spooled = partial(tempfile.SpooledTemporaryFile, buffering=_BUFFER, dir=self.folder)
+        return self._own(spooled(self.memory // 16), dtype, None)
 
     def _own(self, file: Any, dtype: Any, width: int | None) -> Column:
         self._columns.add(column := Column(file, dtype, width, self.folder))
