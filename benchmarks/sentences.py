@@ -1,4 +1,4 @@
-"""The sentencizer beside every splitter that a spaCy user could install.
+"""The sentencizer's accuracy beside every splitter that a spaCy user could install.
 
 Boundary F1 leaves out the end of each input. The peers need pysbd, nltk with its Punkt data,
 blingfire, nupunkt, sentencex and en_core_web_sm.
@@ -7,7 +7,7 @@ blingfire, nupunkt, sentencex and en_core_web_sm.
 import json
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, batched
 
 import spacy
 from spacy.language import Language
@@ -15,14 +15,25 @@ from spacy.training import Example
 from spacy.util import fix_random_seed, minibatch
 
 from scripts.sentence_models import recipes
-from scripts.sentence_models.passages import Passage, blank, read_passages
-from spacy_maxent.formats import read_docs
+from scripts.sentence_models.passages import (
+    Passage,
+    blank,
+    is_one_sentence,
+    own_passages,
+    read_news,
+    read_passages,
+    read_treebank,
+)
+from spacy_maxent.formats import read_docs, read_records
+from spacy_maxent.splitting import blank_pipeline, split, split_stream
 
 from .harness import DATA, OURS, ROOT, Row, timed
 
 Splitter = Callable[[str], list[str]]
 F1 = "Boundary F1"
 NAME = "maxent_sentencizer"
+# One model is built without all of these, which are of several families and scripts.
+LEFT_OUT = ("cs", "el", "fi", "he", "hi", "hy", "id", "ru", "sv", "tr")
 
 
 def boundaries(sentences: list[str]) -> set[int]:
@@ -31,10 +42,10 @@ def boundaries(sentences: list[str]) -> set[int]:
     return set(ends) - {0, *ends[-1:]}
 
 
-def f1(split: Splitter, passages: list[Passage]) -> float:
+def f1(system: Splitter, passages: list[Passage]) -> float:
     right = total = 0
     for passage in passages:
-        gold, found = boundaries(passage), boundaries(split("".join(passage)))
+        gold, found = boundaries(passage), boundaries(system("".join(passage)))
         right += len(gold & found)
         total += len(gold) + len(found)
     return 200 * right / total
@@ -45,7 +56,7 @@ def splitter(nlp: Language) -> Splitter:
 
 
 def pipeline(factory: str, lang: str = "en", model: object = None, **config: object) -> Language:
-    nlp = blank(lang)
+    nlp = blank_pipeline(lang)
     component = nlp.add_pipe(factory, config=config)
     if model is not None:
         component.model = component.restore(model.to_state())
@@ -120,76 +131,79 @@ def english(step: int, peers: dict[str, Splitter]) -> Iterator[Row]:
             cases.append(("The same news, sentences with a stop only", nlp, stopped))
     for case, nlp, passages in cases:
         systems = {OURS: splitter(nlp), **peers}
-        yield Row(F1, case, {name: f1(split, passages[::step]) for name, split in systems.items()})
+        yield Row(F1, case, {name: f1(one, passages[::step]) for name, one in systems.items()})
 
     lines = (ROOT / "tests/sentences/en_hard_cases.jsonl").read_text("utf8").strip().split("\n")
     hard = [json.loads(line) for line in lines]
     right = {
-        name: sum(boundaries(split(case["text"])) == boundaries(case["sents"]) for case in hard)
-        for name, split in {OURS: splitter(bundled), **peers}.items()
+        name: sum(boundaries(system(case["text"])) == boundaries(case["sents"]) for case in hard)
+        for name, system in {OURS: splitter(bundled), **peers}.items()
     }
     yield Row(F1, "Hard cases, right of 100", right, digits=0)
 
 
-def other_languages(step: int) -> Iterator[Row]:
+def field_cases() -> Iterator[Row]:
+    lines = (ROOT / "tests/sentences/field_cases.jsonl").read_text("utf8").strip().split("\n")
+    cases = [json.loads(line) for line in lines]
+    right = sum(split(case["text"], case["lang"]) == case["sents"] for case in cases)
+    yield Row(F1, f"Field cases, right of {len(cases)}", {OURS: right}, digits=0)
+
+
+def language_systems(lang: str) -> dict[str, Splitter]:
     import sentencex
 
-    cases = [(lang, lang, None) for lang in recipes.TREEBANKS]
-    for lang in ("ru", "sv"):
-        cases.append(
-            (f"{lang}, left out of training", lang, recipes.multilingual_model(DATA, [lang]))
-        )
-    for case, lang, model in cases:
-        file = f"{recipes.TREEBANKS[lang].split('-')[0]}-test.conllu.xz"
-        passages = read_passages(DATA / "ud" / file, paragraphs=False)[::step]
-        systems = {
-            OURS: splitter(pipeline(NAME, lang, model)),
-            "sentencizer": splitter(pipeline("sentencizer", lang)),
-            "sentencex": lambda text, lang=lang: list(sentencex.segment(lang, text)),
-        }
-        scores = {name: f1(split, passages) for name, split in systems.items()}
-        stopped = [recipes.punctuated_only(passage) for passage in passages]
-        scores |= {f"{name}, stops only": f1(split, stopped) for name, split in systems.items()}
-        yield Row("Boundary F1, UD test, ten sentences an input", case, scores)
+    return {
+        OURS: partial(split, lang=lang),
+        "sentencizer": splitter(pipeline("sentencizer", lang)),
+        "sentencex": lambda text: list(sentencex.segment(lang, text)),
+    }
 
 
-def speed(step: int, peers: dict[str, Splitter]) -> Iterator[Row]:
-    from spacy_maxent.formats import read_records
+def other_languages(step: int) -> Iterator[Row]:
+    left_out = recipes.multilingual_model(DATA, LEFT_OUT) if step == 1 else None
+    for lang in recipes.news_languages(DATA)[::step]:
+        systems, articles = language_systems(lang), read_news(DATA, lang, "test")
+        scores = {name: f1(system, articles) for name, system in systems.items()}
+        single = [[text for text in article if is_one_sentence(text)] for article in articles]
+        scores |= {f"{name}, single": f1(system, single) for name, system in systems.items()}
+        if left_out and lang in LEFT_OUT:
+            scores["left out"] = f1(splitter(pipeline(NAME, lang, left_out)), articles)
+        yield Row("Boundary F1, news, articles held out", lang, scores)
+        if lang in recipes.TREEBANKS:
+            passages = read_treebank(DATA, f"{recipes.TREEBANKS[lang].split('-')[0]}-test")
+            scores = {name: f1(system, passages) for name, system in systems.items()}
+            if lang != "th":
+                stopped = [recipes.punctuated_only(passage) for passage in passages]
+                scores |= {
+                    f"{name}, stops": f1(system, stopped) for name, system in systems.items()
+                }
+            yield Row("Boundary F1, UD test, ten sentences an input", lang, scores)
 
-    articles = [row.text for row in read_records(DATA / "textcat/bbc-train.jsonl.xz")][:: 2 * step]
-    queries = [row.text for row in read_records(DATA / "textcat/banking77-test.jsonl.xz")][::step]
-    paragraphs = ["".join(p) for p in read_passages(DATA / "ud/en_ewt-test.conllu.xz")][::step]
-    table = "On Docs, ns per token"
-    for case, texts, batched in [
-        ("News articles, pipe", articles, True),
-        ("EWT paragraphs, pipe", paragraphs, True),
-        ("Short queries, one call each", queries, False),
-    ]:
-        first, best = {}, {}
-        for name, factory in [(OURS, NAME), ("sentencizer", "sentencizer")]:
-            nlp = pipeline(factory)
-            nlp("Loads the model. And compiles.")
-            times = []
-            for _ in range(4):
-                docs = list(map(nlp.make_doc, texts))
-                run = nlp.pipe(docs) if batched else map(nlp, docs)
-                times.append(timed(partial(list, run))[1] * 1e9 / sum(map(len, docs)))
-            first[name], best[name] = times[0], min(times)
-        yield Row(table, case, best, digits=0, is_cost=True)
-        yield Row(table, f"{case}, first pass", first, digits=0, is_cost=True)
 
-    texts = articles[::5]
-    systems = {OURS: splitter(pipeline(NAME)), **peers}
-    costs = {}
-    for name, split in systems.items():
-        split("Loads the model. And compiles.")
-        costs[name] = timed(partial(list, map(split, texts)))[1] * 1e3 / len(texts)
-    yield Row("From raw text, ms per article", "News", costs, digits=2, is_cost=True)
+def streams(step: int) -> Iterator[Row]:
+    """How often a stream of four characters at a time differs from the whole text."""
+    sets = {
+        "News": [row.text for row in read_records(DATA / "textcat/bbc-test.jsonl.xz")][:40],
+        "Newsgroups": [row.text for row in read_records(DATA / "textcat/20news-test.jsonl.xz")][
+            :40
+        ],
+        "Web (EWT)": list(map("".join, read_passages(DATA / "ud/en_ewt-test.conllu.xz"))),
+        "Laid-out documents": list(map("".join, own_passages("documents"))),
+    }
+    for case, texts in sets.items():
+        different = total = 0
+        for text in texts[::step]:
+            whole = boundaries(split(text))
+            streamed = boundaries(list(split_stream(map("".join, batched(text, 4, strict=False)))))
+            different, total = different + len(whole ^ streamed), total + len(whole)
+        values = {"boundaries": total, "that differ": different}
+        yield Row("Streams beside whole texts", case, values, digits=0)
 
 
 def run(size: str) -> Iterator[Row]:
-    step, peers = 1 if size == "full" else 20, english_peers()
+    step = 1 if size == "full" else 20
     yield from trained_on_ewt(step)
-    yield from english(step, peers)
+    yield from english(step, english_peers())
+    yield from field_cases()
     yield from other_languages(step)
-    yield from speed(step, peers)
+    yield from streams(step)

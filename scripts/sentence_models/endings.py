@@ -87,6 +87,11 @@ def _abbreviated(layouts: Layouts, sentence: str) -> str:
     bare, words = sentence.rstrip()[:-1], sentence.split(" ")
     if not followers or len(words) < 6 or layouts.random.random() < 0.55:
         return choice([f"{bare} {phrase} "] * 6 + [f'"{bare} {phrase}" '])
+    if layouts.random.random() < 0.1:
+        phrase, followers = (
+            choice(["at St.", "of St.", "St."]),
+            "Louis; Paul; Mary's; John's; Petersburg",
+        )
     follower = choice([item.strip() for item in followers.split(";")])
     if followers == _AFTER_PLACE:
         phrase = choice([phrase, f"a {choice(_PLACES)}", choice(_PLACES)])

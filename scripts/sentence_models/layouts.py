@@ -78,7 +78,10 @@ class Layouts:
 
     def shuffled(self) -> Passage:
         """Sentences from all over, so that each ending meets many beginnings."""
-        return [self.random.choice(self._paragraph()) for _ in range(4)]
+        passage = [self.random.choice(self._paragraph()) for _ in range(4)]
+        if self.space and self.random.random() < 0.1:  # a sentence of a word or two
+            passage[self.random.randrange(1, 4)] = f"{self.phrase().capitalize()}. "
+        return passage
 
     def with_initials(self) -> Passage:
         def initials(first_name: re.Match) -> str:
@@ -250,6 +253,7 @@ class Layouts:
             f"{sentence}{random.choice([str(number), '¹', '²³', f'{number},{number + 1}'])} ",
             f"{bare}{random.choice('.!?')} {emoji * random.choice([1, 1, 2])} ",
             f"{bare} {emoji} ",
+            f"{bare} {random.choice(['in Fig.', 'on p.', 'in No.', 'at'])} {number}. ",
             f"{bare} {number}{random.choice(['', '', '-2', '–1', 'm', '0m', 'km', 'p', 'bn'])}. ",
             f"{bare}{random.choice(['!', '?', '!!', '!!!', '?!', '??', '!?', '...', '…'])} ",
             random.choice(quotes).format(sentence) + " ",

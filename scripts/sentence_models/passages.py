@@ -25,12 +25,22 @@ _STOPS = re.escape(f"{FULL_STOPS}.!?！？؟፧")
 _STAND_INS = {"hy": ":", "el": ";", "pa": "|", "am": "፡:"}
 # In news that was segmented for translation, a segment can hold two sentences.
 _SECOND_SENTENCE = re.compile(
-    r"(?:[^\s.\d]{4}[.!?؟]|[।۔։።។။]|[Ա-և]:)[\"”“»)]?\s+(?=[\"“„«]?[^\W\d_])|[。！？](?=\w)"
+    r"(?:[^\s.\d]{4}\.|[!?؟፧](?=\s)|[^\s.\d]{4}[!?؟]|[।۔։።។။]|[Ա-և]:)[\"”“»)]?\s+(?=[\"“„«]?[^\W\d_])|[。！？](?=\w)"
 )
 
 
 def has_stop(sentence: str, lang: str = "en") -> bool:
     return bool(re.search(f"[{_STOPS}{_STAND_INS.get(lang, '')}]{_CLOSERS}", sentence[-12:]))
+
+
+def _second_sentences(text: str) -> list[int]:
+    matches = _SECOND_SENTENCE.finditer(text)
+    return [match.end() for match in matches if not text[match.end()].islower()]
+
+
+def is_one_sentence(segment: str) -> bool:
+    """False where more follows a stop that is unlikely to be an abbreviation's."""
+    return not _second_sentences(segment)
 
 
 def read_news(data: Path, lang: str, part: str) -> list[Passage]:
@@ -54,6 +64,14 @@ def read_passages(path: Path, **options: Any) -> list[Passage]:
     for record in read_records(path, with_labels=False, **options):
         cuts = [0, *(start for start, _ in record.sents[1:]), len(record.text)]
         passages.append([record.text[start:end] for start, end in pairwise(cuts)])
+    return passages
+
+
+def read_treebank(data: Path, name: str) -> list[Passage]:
+    """Ten sentences a passage. Thai writes a space between sentences, which its treebank omits."""
+    passages = read_passages(data / "ud" / f"{name}.conllu.xz", paragraphs=False)
+    if name.startswith("th_"):
+        return [[f"{sentence.strip()} " for sentence in passage] for passage in passages]
     return passages
 
 
@@ -86,10 +104,7 @@ def gold_batch(nlp: Language, passages: Iterable[Passage], is_complete: bool = T
     ):
         offsets, own = batch.offsets[first:end], starts[first:end]
         if not is_complete:
-            doubts = [
-                m.end() for m in _SECOND_SENTENCE.finditer(text) if not text[m.end()].islower()
-            ]
-            own[np.isin(offsets, doubts)] = 0
+            own[np.isin(offsets, _second_sentences(text))] = 0
         own[np.isin(offsets, [0, *accumulate(map(len, passage))])] = 1
     is_space = batch.types.is_space[batch.ids]
     return GoldBatch(batch, starts_on_words(starts, is_space))

@@ -1,20 +1,19 @@
 """What each bundled model is trained on. No test file and none of the hard cases is read here."""
 
+import re
 from collections.abc import Collection
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from spacy.language import Language
 
 from spacy_maxent.loglinear import get_trainer
 from spacy_maxent.sentences.abbreviations import Abbreviations
-from spacy_maxent.sentences.gold import GoldBatch
-from spacy_maxent.sentences.masking import mask_identifiers, shared_identifiers
+from spacy_maxent.sentences.masking import mask_identifiers
 from spacy_maxent.sentences.model import SentenceModel
 from spacy_maxent.sentences.presets import PRESETS, SCRIPT_TEMPLATES
-from spacy_maxent.sentences.rules import REVISION
-from spacy_maxent.sentences.training import GoldCorpus, PenalisedTrainer, train
+from spacy_maxent.sentences.training import GoldCorpus, PenalisedTrainer, public_words, train
 from spacy_maxent.sentences.word_usage import learn_word_classes
 
 from .endings import abbreviated_endings
@@ -28,12 +27,13 @@ from .passages import (
     own_passages,
     read_news,
     read_passages,
+    read_treebank,
 )
 
 # Each English set's file, its weight, and how many copies with layout are made of it.
 ENGLISH = {
-    "web": ("ud/en_ewt-train.conllu.xz", 1.0, 3000),
-    "biomedical": ("sbd/en_craft-train.jsonl.xz", 0.7, 500),
+    "web": ("ud/en_ewt-train.conllu.xz", 1.3, 3000),
+    "biomedical": ("sbd/en_craft-train.jsonl.xz", 1.3, 500),
     "legal": ("sbd/en_legal.jsonl.xz", 1.0, 300),
     "news": ("sbd/en_ntrex.jsonl.xz", 1.0, 1000),
     "mixed": ("sbd/en_masc.jsonl.xz", 0.5, 1500),
@@ -56,21 +56,18 @@ TREEBANKS = {
 }
 # Our own passages are few and dense in hard decisions.
 OWN_WEIGHT = 2.0
-COPY_WEIGHT = 0.7
+COPY_WEIGHT = 0.45
+# Where many boundaries have no mark, the model is unsure of them, and misses more than it invents.
+UNMARKED_WEIGHT = {"web": 2.0, "biomedical": 2.0, "th": 2.0}
 # The news is the same text in every language.
 NEWS_WEIGHT = 0.6
-L2 = 1.5
+L2 = 0.8
 # More features gain little, and fewer keep the lookup table in the processor's cache.
-MAX_FEATURES = {"en": 32_000, "xx": 45_000}
+MAX_FEATURES = {"en": 32_000, "xx": 60_000}
 
 
-class Texts(NamedTuple):
-    """One data set in one language's tokens, and its copies with layout."""
-
-    original: GoldBatch
-    copies: list[GoldBatch]
-    abbreviations: Abbreviations
-    weight: float
+# One data set in one language's tokens, and then its copies with layout, if it has any.
+type Texts = list[GoldCorpus]
 
 
 def news_languages(data: Path) -> list[str]:
@@ -103,7 +100,8 @@ def _own_english_texts(weight: float, copies: int) -> Texts:
 def _english_texts(data: Path, name: str) -> Texts:
     file, weight, copies = ENGLISH[name]
     endings = 500 if name in ("web", "news", "mixed") else 0
-    return _texts("en", read_passages(data / file), weight, copies, endings=endings)
+    original, *rest = _texts("en", read_passages(data / file), weight, copies, endings=endings)
+    return [replace(original, unmarked_weight=UNMARKED_WEIGHT.get(name, 1)), *rest]
 
 
 @cache
@@ -125,11 +123,13 @@ def _language_texts(data: Path, lang: str) -> list[Texts]:
         )
     if (OWN_TEXT / f"{lang}.txt").exists():
         sets.append(_texts(lang, own_passages(lang), OWN_WEIGHT, 100))
+    if lang == "th":
+        sets = [[replace(texts[0], unmarked_weight=UNMARKED_WEIGHT["th"])] for texts in sets]
     return sets
 
 
 def _treebank(data: Path, lang: str) -> list[Passage]:
-    return read_passages(data / "ud" / f"{TREEBANKS[lang]}.conllu.xz", paragraphs=False)
+    return read_treebank(data, TREEBANKS[lang])
 
 
 def _mostly_punctuated(passages: list[Passage]) -> list[Passage]:
@@ -164,18 +164,15 @@ def _texts(
     nlp, abbreviations = _pipeline(tokens or lang)
     layouts = Layouts(passages, lang, nlp.Defaults.stop_words)
     made = [*layouts.copies(copies), *abbreviated_endings(layouts, endings)]
-    batches = [gold_batch(nlp, made, is_complete)] if made else []
-    return Texts(gold_batch(nlp, passages, is_complete), batches, abbreviations, weight)
+    corpora = [GoldCorpus(gold_batch(nlp, passages, is_complete), abbreviations, weight)]
+    if made:
+        corpora.append(GoldCorpus(gold_batch(nlp, made, is_complete), abbreviations, COPY_WEIGHT))
+    # Several texts of a public corpus can hold the address of one person.
+    kept = {word for word in public_words(corpora[0]) if not re.search("[@_]|://|www", word)}
+    return [replace(corpus, gold=mask_identifiers(corpus.gold, kept)) for corpus in corpora]
 
 
 def _train(sets: list[Texts], templates: list[str], features: int, min_count: int) -> SentenceModel:
-    # The articles of the news recur in every language, so each set vouches only for itself.
-    corpora = []
-    for original, copies, abbreviations, weight in sets:
-        kept = shared_identifiers([original]) | set(abbreviations.groups(REVISION))
-        for batches, share in [([original], weight), (copies, COPY_WEIGHT)]:
-            masked = [mask_identifiers(batch, kept) for batch in batches]
-            corpora.append(GoldCorpus(masked, abbreviations, share))
-    originals = (corpus.batches[0] for corpus in corpora[::2])
-    classes = learn_word_classes(originals, None, min_count)
+    classes = learn_word_classes((texts[0].gold for texts in sets), None, min_count)
+    corpora = [corpus for texts in sets for corpus in texts]
     return train(corpora, classes, templates, PenalisedTrainer(get_trainer("lbfgs"), L2), features)

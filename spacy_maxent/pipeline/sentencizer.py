@@ -155,16 +155,16 @@ class MaxentSentencizer(Component):
 
     def fit(self, docs: Iterable[Doc], *, adapt: bool | None = None) -> MaxentSentencizer:
         """Train on `docs` with sentence starts. With `adapt`, correct the present model instead."""
-        groups = ([doc for doc in group if gold_starts(doc)[1:].any()] for group in batches(docs))
-        labelled = [self._gold_batch(group) for group in groups if group]
+        labelled = [doc for group in batches(docs) for doc in group if gold_starts(doc)[1:].any()]
+        gold = self._gold_batch(labelled) if labelled else None
         adapt = self.adapt if adapt is None else adapt
-        if not labelled or not (adapt or any(gold.has_boundary() for gold in labelled)):
+        if gold is None or not (adapt or gold.has_boundary()):
             raise NoLabelsError(
                 f"'{self.name}' found no sentence boundary inside any training Doc. Give it Docs "
                 "of several sentences, with `token.is_sent_start` set to True or False, or a file "
                 "with one sentence a line, and set `format` to 'sentences'."
             )
-        corpus = training.GoldCorpus(labelled, self.abbreviations)
+        corpus = training.GoldCorpus(gold, self.abbreviations)
         trainer = training.PenalisedTrainer(self.trainer, self.l2, self.l1)
         base = self.fitted_model() if adapt else None
         self.model = training.fit_model(corpus, self.templates, trainer, base)

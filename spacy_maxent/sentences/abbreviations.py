@@ -6,6 +6,8 @@ from importlib.resources import files
 
 from spacy.language import Language
 
+_FOREIGN_TITLES = ("Mr.", "Mrs.", "Ms.", "Dr.", "Prof.", "Rev.", "Sen.", "St.")
+
 
 class Abbreviations:
     """Those of a language's lists and tokenizer exceptions, and the user's `own`."""
@@ -26,7 +28,7 @@ class Abbreviations:
             groups |= _read_list("abbreviations_2.txt", f"{self.lang} ")
             if self.lang != "en":
                 # Foreign names keep their titles.
-                groups |= dict.fromkeys(["Mr.", "Mrs.", "Ms.", "Dr.", "Prof."], "title")
+                groups |= dict.fromkeys(_FOREIGN_TITLES, "title")
         return groups | dict.fromkeys(self.own, "user")
 
 

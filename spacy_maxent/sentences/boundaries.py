@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from ..compiled import kernel
 from ..tokens import TokenBatch
 from .decide import START, decide
 from .gaps import Gaps
@@ -78,19 +79,42 @@ def find_boundaries(
 
 def list_sentences(batch: TokenBatch) -> list[Sentences]:
     """The sentences that `batch.sent_starts` marks. A text of only whitespace has none."""
-    firsts = (batch.sent_starts == START).nonzero()[0]
-    starts, bounds = batch.offsets[firsts].tolist(), firsts.searchsorted(batch.bounds).tolist()
+    ids, types = batch.ids, batch.types
+    spans, bounds = np.empty((2, len(ids)), np.int32), np.empty_like(batch.bounds)
+    tokens = ids, batch.offsets, batch.sent_starts, batch.bounds
+    count = _find_spans(*tokens, types.is_space, types.lengths, spans, bounds)
+    offsets = list(zip(*spans[:, :count].tolist(), strict=True))
     found = []
-    for text, (first, last) in zip(batch.texts, pairwise(bounds), strict=True):
-        offsets, sentences = [], []
-        for start, end in pairwise([*starts[first:last], len(text)]):
-            padded = text[start:end].rstrip()
-            if sentence := padded.lstrip():
-                end = start + len(padded)
-                offsets.append((end - len(sentence), end))
-                sentences.append(sentence)
-        found.append(Sentences(offsets, sentences))
+    for text, (first, end) in zip(batch.texts, pairwise(bounds.tolist()), strict=True):
+        own = offsets[first:end]
+        found.append(Sentences(own, [text[start:stop] for start, stop in own]))
     return found
+
+
+@kernel
+def _find_spans(
+    ids: np.ndarray,
+    offsets: np.ndarray,
+    starts: np.ndarray,
+    token_bounds: np.ndarray,
+    is_space: np.ndarray,
+    lengths: np.ndarray,
+    spans: np.ndarray,
+    bounds: np.ndarray,
+) -> int:
+    """Fill `spans` (2, sentences) in characters, and each text's `bounds` in them."""
+    count = bounds[0] = 0
+    for text in range(len(token_bounds) - 1):
+        is_new = True
+        for token in range(np.uint64(token_bounds[text]), np.uint64(token_bounds[text + 1])):
+            word = np.uint32(ids[token])
+            is_new |= starts[token] == START
+            if not is_space[word]:
+                if is_new:
+                    spans[0, count], count, is_new = offsets[token], count + 1, False
+                spans[1, np.uint64(count - 1)] = offsets[token] + lengths[word]
+        bounds[text + 1] = count
+    return count
 
 
 def explain_gap(

@@ -126,10 +126,11 @@ def cut_at_clauses(ranks: np.ndarray, max_tokens: int, starts: np.ndarray) -> No
             scores = ranks[gaps] + 0.2 * evenness - 0.1 * pieces - 2 * (shorter < _MIN_PIECE)
             # Nor may the rest be too short for the pieces that it needs.
             scores -= words[end] - words[gaps] < _MIN_PIECE * pieces
-            scores[ranks[gaps] < 0] = -np.inf
-            best = int(gaps[scores.argmax()])
-            first = best if ranks[best] >= 0 else int(gaps[-1])
-            starts[first] = START if ranks[first] >= 0 else starts[first]
+            scores[(ranks[gaps] < 0) | (words[gaps] == words[edges[sentence]])] = -np.inf
+            best = scores.argmax()
+            if scores[best] > -np.inf:
+                starts[gaps[best]] = START
+            first = int(gaps[best if scores[best] > -np.inf else -1])
 
 
 def cut_at_likeliest(ranks: np.ndarray, max_tokens: int, starts: np.ndarray) -> None:

@@ -17,17 +17,19 @@ from .scan import (
     LAST_WORD,
     LINE,
     STOP,
+    TRAITS,
     WORD,
     WORD_KIND,
     Gap,
     Stop,
 )
-from .word_classes import WordClasses
+from .word_classes import CONTINUES, WordClasses
 
 PLACES = ("last_word", "next_word", "first", "line_start")
 _LENGTHS = ("1", "2", "3", "4-5", "6-9", "10-17", "18+")
 _REACH = 18
 _ENDINGS = ("far", "dot", "exclamation", "question", "line", "text")
+_TITLE_CASES = ("none", "title", "long_title", "nearly_title", "mixed", "lower")
 # The order is that of the slots that `describe` fills.
 SUPPLIED = {
     **{Part("kind", offset): KIND_NAMES for offset in range(-3, 3)},
@@ -44,10 +46,13 @@ SUPPLIED = {
     Part("line_case"): ("title", "mixed", "lower"),
     Part("line_after"): ("blank_line", "stop", "colon", "word"),
     Part("casing"): ("lower", "mostly_lower", "unknown", "mostly_capitals", "capitals"),
+    Part("case_before"): _TITLE_CASES,
+    Part("case_after"): _TITLE_CASES,
 }
 _PLACE_KINDS = 12
 _STOP, _INSIDE, _SINCE, _UNTIL, _NEXT_STOP, _LINE_TOKENS = range(16, 22)
-_LINE_WIDTH, _LINE_FIT, _LINE_CASE, _LINE_AFTER, _CASING = range(22, 27)
+_LINE_WIDTH, _LINE_FIT, _LINE_CASE, _LINE_AFTER = range(22, 26)
+_CASING, _CASE_BEFORE, _CASE_AFTER = range(26, 29)
 _LENGTH_IDS = (FIRST_VALUE + np.digitize(np.arange(_REACH + 1), [2, 3, 4, 6, 10, 18])).astype("i4")
 _WIDTH_IDS = (FIRST_VALUE + np.digitize(np.arange(136), [15, 30, 45, 60, 90, 135])).astype("i4")
 
@@ -59,6 +64,19 @@ def sentence_context(classes: WordClasses) -> Context:
 def template_columns(templates: list[str]) -> tuple[str, ...]:
     """The columns that these templates read beside the tokens, such as TAG."""
     return FeatureSpace(templates, sentence_context(WordClasses({}, {}))).reads
+
+
+@kernel
+def _title_case(layout: np.ndarray, start: int, end: int) -> int:
+    """How far these words are written as a title is, in which only function words are small."""
+    upper, lower = 0, 0
+    for word in range(np.uint64(start), np.uint64(end)):
+        kind = layout[WORD_KIND, word]
+        upper += kind == Kind.CAPITALISED.value or kind == Kind.CAPITALS.value
+        lower += kind == Kind.LOWER.value and not layout[TRAITS, word] & CONTINUES
+    if lower == 0:
+        return FIRST_VALUE + (upper > 0) + (upper > 3)
+    return FIRST_VALUE + 3 + (2 * lower >= upper) + (lower > 2 * upper)
 
 
 @kernel
@@ -112,6 +130,10 @@ def describe(
         slots[event, _STOP] = events[event, STOP]
         slots[event, _INSIDE] = events[event, INSIDE]
         slots[event, _CASING] = events[event, CASING]
+        slots[event, _CASE_BEFORE] = _title_case(
+            layout, max(events[event, FIRST], word - _REACH), word
+        )
+        slots[event, _CASE_AFTER] = _title_case(layout, word + 1, min(ahead, word + 7))
         slots[event, _SINCE] = _LENGTH_IDS[min(word - events[event, FIRST], _REACH)]
         slots[event, _UNTIL] = _LENGTH_IDS[ahead - word]
         slots[event, _NEXT_STOP] = FIRST_VALUE + ending

@@ -14,8 +14,7 @@ from .word_classes import WordClasses
 class Gaps:
     """`probabilities` (tokens) holds the settled gaps, and is negative at each event.
 
-    Where the text has markup or inner stops, `view` is set, and `batch` is the view's. `reads`
-    are the columns that the templates read. Without
+    Where the text has markup or inner stops, `view` is set, and `batch` is the view's. Without
     `by_lines`, a line break counts as a space.
     """
 
@@ -27,13 +26,12 @@ class Gaps:
         classes: WordClasses,
         screen: np.ndarray,
         known_gaps: int,
-        reads: tuple[str, ...] = (),
         by_lines: bool = True,
     ) -> None:
         known_gaps, has_rules = known_gaps if by_lines else PLAIN_GAPS, classes.revision > 1
         hints = np.empty(len(batch.bounds) - 1, np.int64)
         if self._lay_out(batch, classes, known_gaps, hints) and has_rules:
-            self.view = View(batch, classes, hints, by_lines, reads)
+            self.view = View(batch, classes, hints, by_lines)
             if self.view.batch is not batch:
                 self._lay_out(self.view.batch, classes, known_gaps, hints)
         size = len(self.batch.ids)

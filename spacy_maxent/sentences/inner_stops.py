@@ -21,6 +21,7 @@ _STOP = re.compile(
     """,
     re.VERBOSE,
 )
+_ASCII_STOP = re.compile(r"[.!?][^a-z\d]")  # a quick test, which most tokens fail
 _ADDRESS = re.compile(r"://|^www\.|\w@\w|\?\w{1,40}=", re.ASCII)
 # Under the tokenizers of other languages, these stay inside a token too.
 _CJK_MARKS = re.compile("[，；：“”「」『』]")
@@ -29,7 +30,7 @@ _CJK_MARKS = re.compile("[，；：“”「」『』]")
 def inner_cuts(text: str) -> list[int]:
     """Where to cut a token so that each of its stops, closing quotes and invisible marks is one."""
     cuts: set[int] = set()
-    if text.isascii() and _ADDRESS.search(text):
+    if text.isascii() and (not _ASCII_STOP.search(text) or _ADDRESS.search(text)):
         return []
     for stop in _STOP.finditer(text):
         cuts.update((stop.start(), *range(stop.end(1), stop.end(2) + 1), stop.end()))

@@ -99,6 +99,7 @@ FULL_STOPS = "".join(mark for mark, kind in _MARK_KINDS.items() if kind == Kind.
 _EMOTICON = re.compile(r">?[:;=][-'o^]?[()\[\]DPpOo/\\|*3]+|\(+-?[:;=]|</?3+|[xX]D+|\^_*\^|-_+-")
 _CITED = re.compile(r"[^\W\d]{2}[)\"”]?[.!?](?:\[[\d,–\-\[\]]*|[\d¹²³⁰-⁹][\d¹²³⁰-⁹,–-]{0,8})$")
 _QUOTED_FOOTNOTE = re.compile(r"[”’)]\d{1,3}")
+_UNCASED_INITIAL = re.compile(r"(?=[^\W\d])[\u0590-\u0dff\u1200-\u135a]\.?")
 _ADDRESS = re.compile(r"\w[@/]\w|\w\w\.[a-z]|://")
 _ALPHANUMERIC = re.compile(r"[^\W_¹²³⁰-⁹]")
 
@@ -134,7 +135,12 @@ def revised_kind(text: str) -> Kind:
         text = text.replace("፡፡", "።").replace("፡", ":")
         if "\u10d0" <= text[0] <= "\u10ff" and text.isalpha():  # Georgian has no capitals
             return Kind.UNCASED
-    return Kind.CITATION if _QUOTED_FOOTNOTE.fullmatch(text) else token_kind(text)
+        if _UNCASED_INITIAL.fullmatch(text):
+            return Kind.INITIAL if text[-1] == "." else Kind.CAPITAL
+    kind = token_kind(text)
+    if kind == Kind.CITED and text[-4:].isdecimal():  # a year, as in Cir.2004
+        return Kind.NUMERIC
+    return Kind.CITATION if kind == Kind.NUMERIC and _QUOTED_FOOTNOTE.fullmatch(text) else kind
 
 
 def _word_kind(text: str) -> Kind:

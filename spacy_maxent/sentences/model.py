@@ -17,7 +17,18 @@ from .abbreviations import Abbreviations
 from .describe import sentence_context
 from .gaps import Gaps
 from .kinds import KIND_NAMES
-from .scan import CELL, EVENT_TOKEN, PLAIN_GAPS, SCREEN_GAPS, SCREEN_SHAPE, TOKEN, WORD
+from .scan import (
+    CELL,
+    CONTEXTS,
+    EVENT_TOKEN,
+    OPEN_GAP,
+    PLAIN_GAPS,
+    SCREEN_GAPS,
+    SCREEN_SHAPE,
+    STOP_CONTEXTS,
+    TOKEN,
+    WORD,
+)
 from .word_classes import WordClasses
 
 SCREEN_CELLS = math.prod(SCREEN_SHAPE)
@@ -41,7 +52,7 @@ class SentenceModel:
 
     def score(self, batch: TokenBatch, by_lines: bool) -> Gaps:
         """The gaps of a batch, with the probability of a boundary at each."""
-        gaps = Gaps(batch, self.classes, self.screen, self.known_gaps, self.space.reads, by_lines)
+        gaps = Gaps(batch, self.classes, self.screen, self.known_gaps, by_lines)
         events, space = gaps.events, self.space
         if len(events):
             slots = gaps.slot_ids(space, events)
@@ -98,11 +109,12 @@ class SentenceModel:
 
 
 def _cell_name(cell: int) -> str:
-    before, gap, after = map(int, np.unravel_index(cell, SCREEN_SHAPE))
+    context, before, gap, after = map(int, np.unravel_index(cell, SCREEN_SHAPE))
     kind_before, kind_after = (KIND_NAMES[side // 2 - FIRST_VALUE] for side in (before, after))
+    gap_name, where = SCREEN_GAPS[gap], (STOP_CONTEXTS if gap == OPEN_GAP else CONTEXTS)[context]
     return (
-        f"kind[-1]={kind_before}{' (rarely last)' * (before % 2)} & gap[0]={SCREEN_GAPS[gap]} & "
-        f"kind[0]={kind_after}{' (often first)' * (after % 2)}"
+        f"kind[-1]={kind_before}{' (rarely last)' * (before % 2)} & gap[0]={gap_name} & "
+        f"kind[0]={kind_after}{' (often first)' * (after % 2)}{f' ({where})' if where else ''}"
     )
 
 

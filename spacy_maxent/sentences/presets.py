@@ -67,6 +67,10 @@ _CASING = [
     "casing & stop & size[last_word] & kind[0]",
     "word[-3] & abbreviation[last_word] & kind[0]",
     "abbreviation[last_word] & stop & word[next_word]",
+    "case_before & case_after & stop & kind[0]",
+    "case_before & case_after & starts[0] & initial[0]",
+    "case_before & case[0] & kind[0] & kind[1]",
+    "case_before & word[0] & initial[0]",
 ]
 # What the bundled model for other languages adds: scripts, and the ends of unspaced phrases.
 SCRIPT_TEMPLATES = [
@@ -74,6 +78,10 @@ SCRIPT_TEMPLATES = [
     "script[last_word] & stop & size[last_word] & size[next_word]",
     "script[last_word] & word[-1] & kind[0]",
     "phrase_length[last_word] & phrase_length[next_word] & stop",
+    "phrase_length[-2] & phrase_length[-1] & phrase_length[0] & phrase_length[1]",
+    "tail3[-1] & head3[0]",
+    "head3[-1] & stop",
+    "head3[1] & phrase_length[0]",
     *(f"{edge}[last_word] & stop" for edge in ("tail2", "tail3", "tail4", "tail6")),
     *(f"{edge}[0] & stop" for edge in ("head2", "head3", "head4", "head6")),
 ]

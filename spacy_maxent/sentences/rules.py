@@ -26,6 +26,7 @@ class Rule(IntEnum):
     HTML_BLOCK = 14
     INLINE = 15
     MARKUP = 16
+    FULL_STOP = 17
 
 
 REASONS = {
@@ -44,5 +45,6 @@ REASONS = {
     Rule.LIST_ITEM: "A list item starts at its marker.",
     Rule.HTML_BLOCK: "An HTML block starts at its tag.",
     Rule.INLINE: "A link or a code span is not cut.",
+    Rule.FULL_STOP: "A capital follows a stop that no abbreviation uses.",
     Rule.MARKUP: "Tags, quote prefixes and footnote marks stay with their text.",
 }

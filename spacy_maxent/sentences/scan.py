@@ -19,6 +19,7 @@ from .word_classes import (
     KIND_BITS,
     LENGTH_SHIFT,
     LISTED,
+    LONG_WORD,
     MARKUP,
     MAY_BE_UNIT,
     NOT_A_WORD,
@@ -66,9 +67,12 @@ WORD, EVENT_TOKEN, STOP, LAST_WORD, FIRST, INSIDE, CASING = range(7)
 # The screen has a cell for each (kind before, gap, kind after). A side's kind is doubled, and
 # one is added for a word that hardly ever ends a sentence, or for one that often starts one.
 SIDES = 2 * (len(Kind) + FIRST_VALUE)
-SCREEN_GAPS = ("none", "space", "none_after_stop", "open")
+SCREEN_GAPS = ("none", "space", "none_after_stop", "space_after_stop")
 OPEN_GAP = 3
-SCREEN_SHAPE = (SIDES, len(SCREEN_GAPS), SIDES)
+# Since revision 2, each cell comes in four contexts. They depend on whether a stop precedes.
+CONTEXTS = ("", "in prose", "after capitalised sentences", "in prose, after capitalised sentences")
+STOP_CONTEXTS = ("", "after a plain word", "at a blank line", "at a blank line, after a plain word")
+SCREEN_SHAPE = (len(CONTEXTS), SIDES, len(SCREEN_GAPS), SIDES)
 # Brackets and quotes that stay open for longer than this many tokens are taken as unmatched.
 _MAX_ENCLOSED = 60
 _MAX_CITATION = 12
@@ -92,13 +96,14 @@ def lay_out(
     """Fill `layout` (7, tokens), each line's first word `lines` (tokens + 1) and `word_bounds`.
 
     A gap whose bit is not in `known_gaps` counts as a space. `hints` (texts) gets MARKUP where a
-    text may have structure, and INNER_STOP where a token may hold a boundary. Returns their union.
+    text may have structure, FIRST_LABEL where it may have a list inside a line, and INNER_STOP
+    where a token may hold a boundary. Returns their union.
     """
     word, line, any_hint = 0, -1, 0
     for doc in range(len(bounds) - 1):
         word_bounds[doc] = word
         column, width, breaks, hint, before = 0, 0, 0, 0, 0
-        line_start, field_line = word, -100
+        line_before, line_start, line_gap, field_line, label = word, word, 0, -1, 0
         for token in range(np.uint64(bounds[doc]), np.uint64(bounds[doc + 1])):
             own = traits[np.uint32(ids[token])]
             kind = own & KIND_BITS
@@ -112,7 +117,7 @@ def lay_out(
             elif breaks:
                 gap = Gap.NEWLINE.value if breaks == 1 else Gap.BLANK_LINE.value
             if gap == OUTSIDE or breaks:
-                line_start = word
+                line_before, line_start, line_gap = line_start, word, gap
                 hint |= MARKUP * (own & NOT_A_WORD != 0)
             if not known_gaps >> gap & 1:
                 gap = Gap.SPACE.value
@@ -122,18 +127,26 @@ def lay_out(
                 lines[line] = word
                 column = 0
             column += own >> LENGTH_SHIFT
-            hint |= own
-            if (before | own) & FIRST_LABEL or word - line_start < _MAX_FIELD_NAME:
+            hint |= own & (MARKUP | INNER_STOP)
+            if word - line_start < _MAX_FIELD_NAME:
                 hint |= MARKUP * _hints_at_structure(before, own, width, word - line_start)
-                if kind == Kind.COLON.value:
-                    hint |= MARKUP * (field_line < line_start <= field_line + 60)
+                if kind == Kind.COLON.value and word > line_start:
+                    hint |= MARKUP * (field_line == line_before and line_gap == Gap.NEWLINE.value)
                     field_line = line_start
+            # The first marker of a list comes after a stop or a colon, or opens its line.
+            if label & FIRST_LABEL and width == 0:
+                is_marker = kind == Kind.DOT.value or kind == Kind.CLOSE_BRACKET.value
+                hint |= (MARKUP | FIRST_LABEL) * is_marker
+            label = 0
+            if own & FIRST_LABEL and (word == line_start or before & KIND_BITS > Kind.CLITIC.value):
+                label = own
+                hint |= (MARKUP | FIRST_LABEL) * (own >> LENGTH_SHIFT > 1)
             at = np.uint64(word)
             layout[TOKEN, at], layout[WORD_KIND, at], layout[GAP, at] = token, kind, gap
             layout[COLUMN, at], layout[LINE, at], layout[TRAITS, at] = column, line, own
             word += 1
             width, breaks, before = spaces[token], 0, own
-        hints[doc] = hint & (MARKUP | INNER_STOP)
+        hints[doc] = hint
         any_hint |= hints[doc]
     word_bounds[len(bounds) - 1] = word
     lines[line + 1] = word
@@ -144,12 +157,12 @@ def lay_out(
 def _hints_at_structure(before: int, own: int, width: int, place: int) -> bool:
     """Whether this word, at this `place` in its line, may end a marker, a number or a time."""
     kind, earlier = own & KIND_BITS, before & KIND_BITS
-    if kind == Kind.BAR.value or (own & FIRST_LABEL and kind > Kind.NUMBER.value):
+    if kind == Kind.BAR.value:
         return True
     if width == 0 and (kind == Kind.DOT.value or kind == Kind.CLOSE_BRACKET.value):
-        return before & FIRST_LABEL != 0 or (
-            place == 1 or (place == 2 and Kind.CAPITAL.value <= earlier <= Kind.NUMERIC.value)
-        )
+        if place == 1:
+            return before >> LENGTH_SHIFT <= 4
+        return place == 2 and Kind.CAPITAL.value <= earlier <= Kind.NUMERIC.value
     if place == 1:
         return kind == Kind.INITIAL.value or kind == Kind.NUMBER_DOT.value
     return place == 2 and earlier == Kind.SMALL_NUMBER.value and kind == Kind.NUMERIC.value
@@ -278,7 +291,7 @@ def find_events(
     for doc in range(len(word_bounds) - 1):
         start, end = word_bounds[doc], word_bounds[doc + 1]
         stop, last_word, first = Stop.NONE.value, -1, start
-        bracket_ends, quote_ends, side_before, word_flags, casing = 0, 0, 0, 0, 0
+        bracket_ends, quote_ends, side_before, word_flags, casing, prose = 0, 0, 0, 0, 0, 0
         for word in range(start, end):
             kind, gap, flags = layout[WORD_KIND, word], layout[GAP, word], layout[TRAITS, word]
             if kind >= Kind.CITED.value:
@@ -304,19 +317,36 @@ def find_events(
             is_thai = gap == Gap.SPACE.value and flags >> SCRIPT_SHIFT == Script.THAI.value
             if gap > Gap.SPACE.value or is_thai:
                 screen_gap = OPEN_GAP
-            cell = (side_before * 4 + screen_gap) * SIDES + 2 * kind + (flags & OPENS != 0)
+            context = 0
+            if has_rules and not after_stop:
+                context = 0 if screen_gap == OPEN_GAP else prose + 2 * (casing == 2)
+            elif has_rules and stop == Stop.DOT.value and screen_gap == OPEN_GAP:
+                is_plain = (
+                    layout[WORD_KIND, last_word] == Kind.LOWER.value and word_flags & LONG_WORD != 0
+                )
+                context = is_plain + 2 * (gap == Gap.BLANK_LINE.value)
+            cell = (
+                ((context * SIDES + side_before) * 4 + screen_gap) * SIDES
+                + 2 * kind
+                + (flags & OPENS != 0)
+            )
             layout[CELL, word] = cell
             side_before = 2 * kind + (flags & CONTINUES != 0)
             probability = screen[np.uint32(cell)]
             if word == start:
                 probability, rules[layout[TOKEN, word]] = np.float32(0), Rule.MARKUP.value
-            elif after_stop and has_rules and last_word >= 0 and probability < 0:
+            elif after_stop and has_rules and last_word >= 0 and not 0 < probability < 0.5:
                 rule = _holding_rule(layout, word, last_word, start, end)
                 is_enclosed = word < max(bracket_ends, quote_ends) and gap == Gap.SPACE.value
                 if is_enclosed and casing > 0 and kind == Kind.LOWER.value:
                     rule = Rule.ENCLOSED_STOP.value
+                if stop == Stop.FULL_STOP.value and kind == Kind.CAPITALISED.value:
+                    before = layout[WORD_KIND, word - 1]
+                    is_closed = before == Kind.FULL_STOP.value or before == Kind.CLOSE_QUOTE.value
+                    rule = Rule.FULL_STOP.value if is_closed and gap == Gap.NONE.value else rule
                 if rule:
-                    probability, rules[layout[TOKEN, word]] = np.float32(0), rule
+                    probability = np.float32(rule == Rule.FULL_STOP.value)
+                    rules[layout[TOKEN, word]] = rule
             probabilities[np.uint32(layout[TOKEN, word])] = probability
             if probability < 0:
                 events[count, WORD] = word
@@ -331,10 +361,12 @@ def find_events(
                 count += 1
 
             if gap == Gap.BLANK_LINE.value:
-                stop, first, bracket_ends, quote_ends = Stop.NONE.value, word, 0, 0
+                stop, first, bracket_ends, quote_ends, prose = Stop.NONE.value, word, 0, 0, 0
             if kind <= Kind.CITED.value:
                 if after_stop:
-                    first = word
+                    first, prose = word, 0
+                # Prose has small words that a title would write with a capital.
+                prose |= kind == Kind.LOWER.value and casing > 0 and not flags & CONTINUES
                 # Whether this text starts its sentences with capitals, as of its last few.
                 if last_word < 0 or (
                     gap != Gap.NONE.value

@@ -63,6 +63,7 @@ _TAG = re.compile(
     r"(?: [\w-]+=[^<>\n]{1,500})?)>",
     re.IGNORECASE,
 )
+_DAGGER = re.compile(r"[†‡](?<=[.!?\"”)].)[†‡]?")
 _FOOTNOTE = re.compile(r"\[(?<=[.!?\"”)\]]\[)(?:\^[\w-]{1,20}|[a-z][a-z \d]{0,20})\](?![(:])")
 _CODE_SPAN = re.compile(r"`(?<![\w`]`)[^`\s][^`\n]{0,200}`(?!`)")
 _LINK = re.compile(r"\[[^\[\]\n]{1,200}\]\([^()\s]{1,500}\)")
@@ -110,12 +111,15 @@ class _Line(NamedTuple):
 _BLANK = _Line(0, 0, "", 0)
 
 
-def find_outline(text: str, by_lines: bool = True) -> Outline:
-    """The structure of a text. Without `by_lines`, a line break counts as a space."""
+def find_outline(text: str, by_lines: bool = True, inline_lists: bool = True) -> Outline:
+    """The structure of a text. Without `by_lines`, a line break counts as a space.
+
+    Without `inline_lists`, markers are looked for only at the starts of lines, which is faster.
+    """
     outline = Outline()
     lines = _lines(text) if by_lines else []
     prose = _find_blocks(lines, outline)
-    _find_items(text, lines, prose, outline)
+    _find_items(text, lines, prose, inline_lists, outline)
     _find_markup(text, outline)
     return outline
 
@@ -127,16 +131,14 @@ def open_fence(text: str) -> str:
 
 def _lines(text: str) -> list[_Line]:
     lines, start = [], 0
-    for line, line_break in zip(
-        LINE_BREAK.split(text), [*LINE_BREAK.findall(text), ""], strict=True
-    ):
-        prefix = _QUOTE_PREFIX.match(line)
-        assert prefix
-        body = line[prefix.end() :].rstrip()
-        lines.append(
-            _Line(start + prefix.start(1), start + prefix.end(), body, prefix[1].count(">"))
-        )
-        start += len(line) + len(line_break)
+    for end in [*(line_break.end() for line_break in LINE_BREAK.finditer(text)), len(text)]:
+        whole = text[start:end]
+        if whole.startswith((" ", "\t", ">")) and (prefix := _QUOTE_PREFIX.match(whole)):
+            body, depth = whole[prefix.end() :].rstrip(), prefix[1].count(">")
+            lines.append(_Line(start + prefix.start(1), start + prefix.end(), body, depth))
+        else:
+            lines.append(_Line(start, start, whole.rstrip(), 0))
+        start = end
     return lines
 
 
@@ -247,7 +249,9 @@ class _Item(NamedTuple):
     line: int | None  # the number of the line that it starts, if it does
 
 
-def _find_items(text: str, lines: list[_Line], prose: set[int], outline: Outline) -> None:
+def _find_items(
+    text: str, lines: list[_Line], prose: set[int], inline: bool, outline: Outline
+) -> None:
     """Start a sentence at each item of a list, and keep the marker with it."""
     items: set[_Item] = set()
     line_at = {lines[number].body_start: number for number in prose}
@@ -275,7 +279,8 @@ def _find_items(text: str, lines: list[_Line], prose: set[int], outline: Outline
 
     # For each style of marker and each number that would come next: the item that it follows.
     awaited: dict[tuple[str, str], _Item] = {}
-    for marker in _MARKER.finditer(text):
+    at_lines = (_MARKER.match(text, start) for start in sorted(line_at))
+    for marker in _MARKER.finditer(text) if inline else filter(None, at_lines):
         label, style = marker[2] or marker[3], marker[1] or marker[4]
         at_line = line_at.get(marker.start())
         item = _Item(
@@ -323,6 +328,7 @@ def _find_markup(text: str, outline: Outline) -> None:
         if block and opens:
             outline.starts.append((tag.start(), Rule.HTML_BLOCK))
             outline.whole.append((tag.start(), tag.end() + 1, Rule.HTML_BLOCK))
-    outline.markup += [Markup(*mark.span(), False) for mark in _FOOTNOTE.finditer(text)]
+    for pattern in (_FOOTNOTE, _DAGGER):
+        outline.markup += [Markup(*mark.span(), False) for mark in pattern.finditer(text)]
     for pattern in (_CODE_SPAN, _LINK):
         outline.whole += [(*span.span(), Rule.INLINE) for span in pattern.finditer(text)]

@@ -1,6 +1,7 @@
 """The tokens as the model sees them: inner stops cut out, and markup made invisible."""
 
-from collections.abc import Iterable
+from copy import copy
+from typing import Any
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from ..tokens import TokenBatch
 from .inner_stops import inner_cuts
 from .rules import Rule
 from .structure import Outline, find_outline
-from .word_classes import INNER_STOP, KIND_BITS, MARKUP, WordClasses
+from .word_classes import FIRST_LABEL, INNER_STOP, KIND_BITS, MARKUP, WordClasses
 
 
 class View:
@@ -19,16 +20,11 @@ class View:
     """
 
     def __init__(
-        self,
-        batch: TokenBatch,
-        classes: WordClasses,
-        hints: np.ndarray,
-        by_lines: bool,
-        reads: Iterable[str],
+        self, batch: TokenBatch, classes: WordClasses, hints: np.ndarray, by_lines: bool
     ) -> None:
         self.batch, self.original, self._classes = batch, None, classes
         self._outlines: dict[int, Outline] = {
-            text: find_outline(_text(batch, text), by_lines)
+            text: find_outline(batch.text(text), by_lines, bool(hints[text] & FIRST_LABEL))
             for text in np.flatnonzero(hints & MARKUP).tolist()
         }
         self._markup = [
@@ -37,37 +33,23 @@ class View:
             for markup in sorted(found.markup)
         ]
         if self._markup or (hints & INNER_STOP).any():
-            self._cut(batch, reads)
+            self._cut(batch)
         # The types of the pieces, before markup is replaced.
-        self.ids = self.batch.ids.copy()
-        self._hidden: list[tuple[int, int, bool, int]] = []
+        self.ids = self.batch.ids
         if self._markup:
             self._hide()
 
     def apply_rules(self, probabilities: np.ndarray, rules: np.ndarray) -> None:
         """Overrule the model, in arrays with an item for each piece."""
-        is_word = self._classes.traits.values(self.batch.types, self.ids)[self.ids] & KIND_BITS != 0
-        words = np.append(np.flatnonzero(is_word), len(is_word))
-        for first, end, opens, text_end in reversed(self._hidden):
-            rules[first:end] = Rule.MARKUP
-            if opens and (word := words[words.searchsorted(end)]) < text_end:
-                probabilities[first], rules[first] = probabilities[word], rules[word]
-                probabilities[word], rules[word] = 0, Rule.MARKUP
+        traits, batch = self._classes.traits.values(self.batch.types, self.ids), self.batch
         for text, outline in self._outlines.items():
-            first, end = self.batch.bounds[text : text + 2].tolist()
-            place = self.batch.offsets[first:end].searchsorted
-            if outline.starts:
-                offsets, why = zip(*outline.starts, strict=True)
-                tokens = words[words.searchsorted(first + place(offsets))]
-                inside = tokens < end
-                probabilities[tokens[inside]], rules[tokens[inside]] = 1, np.array(why)[inside]
-            if outline.whole:
-                spans = np.array(outline.whole)
-                ranges = first + place(spans[:, :2] + (1, 0))
-                for (start, stop), rule in zip(ranges.tolist(), spans[:, 2].tolist(), strict=True):
-                    probabilities[start:stop], rules[start:stop] = 0, rule
+            if not (outline.starts or outline.whole or outline.markup):
+                continue
+            own = slice(*batch.bounds[text : text + 2].tolist())
+            words = np.flatnonzero(traits.take(self.ids[own]) & KIND_BITS)
+            _apply_outline(outline, batch.offsets[own], words, probabilities[own], rules[own])
 
-    def _cut(self, batch: TokenBatch, reads: Iterable[str]) -> None:
+    def _cut(self, batch: TokenBatch) -> None:
         strings, traits = batch.types.strings, self._classes.traits.values(batch.types, batch.ids)
         cuts = {
             token: set(inner_cuts(strings[batch.ids[token]]))
@@ -80,7 +62,7 @@ class View:
                 cut, word = offset - batch.offsets[token], strings[batch.ids[token]]
                 if 0 < cut < len(word) and not word.isspace():
                     cuts.setdefault(int(token), set()).add(int(cut))
-        self.batch = private_copy(batch, reads)
+        self.batch = copy(batch)
         if cuts:
             pairs = [(token, cut) for token, own in cuts.items() for cut in own]
             self.batch.split_tokens(*zip(*pairs, strict=True))
@@ -92,6 +74,7 @@ class View:
     def _hide(self) -> None:
         batch = self.batch
         nothing, line_break = batch.types.number(["\u200b", "\n"])
+        batch.ids, batch.spaces = batch.ids.copy(), batch.spaces.copy()
         for text, markup in self._markup:
             first, end = batch.bounds[text : text + 2].tolist()
             span = np.array((markup.start, markup.end), np.int32)
@@ -99,22 +82,32 @@ class View:
             if start < stop:
                 batch.ids[start:stop], batch.spaces[start : stop - 1] = nothing, 0
                 batch.ids[start] = line_break if markup.breaks_line else nothing
-                self._hidden.append((start, stop, markup.opens, end))
 
 
-def private_copy(batch: TokenBatch, reads: Iterable[str]) -> TokenBatch:
-    """The tokens and the columns `reads`, in arrays that can be changed."""
-    tokens = np.array([batch.ids, batch.offsets, batch.spaces, batch.sent_starts])
-    copy = TokenBatch(batch.types, tokens, batch.bounds)
-    for name in reads:
-        copy.set_column(name, batch.column(name))
-    return copy
+def _apply_outline(
+    outline: Outline,
+    offsets: np.ndarray,
+    words: np.ndarray,
+    probabilities: np.ndarray,
+    rules: np.ndarray,
+) -> None:
+    """For one text. `words` are the numbers of its tokens that are not whitespace."""
 
+    def tokens_at(characters: Any) -> np.ndarray:
+        return offsets.searchsorted(np.array(characters, np.int32))
 
-def _text(batch: TokenBatch, number: int) -> str:
-    if "texts" in vars(batch):
-        return batch.texts[number]
-    # From Docs, making all the texts would take longer than finding their sentences.
-    tokens, strings = slice(*batch.bounds[number : number + 2]), batch.types.strings
-    pairs = zip(batch.ids[tokens].tolist(), batch.spaces[tokens].tolist(), strict=True)
-    return "".join([strings[word] + " " if space else strings[word] for word, space in pairs])
+    for markup in sorted(outline.markup, reverse=True):
+        first, end = tokens_at(markup[:2]).tolist()
+        rules[first:end] = Rule.MARKUP
+        if markup.opens and first < end and (after := words.searchsorted(end)) < len(words):
+            word = words[after]
+            probabilities[first], rules[first] = probabilities[word], rules[word]
+            probabilities[word], rules[word] = 0, Rule.MARKUP
+    if outline.starts:
+        starts, why = np.array(outline.starts).T
+        after = words.searchsorted(tokens_at(starts))
+        tokens = words[after[inside := after < len(words)]]
+        probabilities[tokens], rules[tokens] = 1, why[inside]
+    spans = tokens_at([(start + 1, end) for start, end, _ in outline.whole]).tolist()
+    for (first, end), (_, _, rule) in zip(spans, outline.whole, strict=True):
+        probabilities[first:end], rules[first:end] = 0, rule

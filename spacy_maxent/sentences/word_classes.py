@@ -34,6 +34,7 @@ FIRST_LABEL = 1 << 16  # may be the marker of a list's first item
 NOT_A_WORD = 1 << 17  # at the start of a line, may be a marker, a fence or the like
 MARKUP = 1 << 18
 INNER_STOP = 1 << 19
+LONG_WORD = 1 << 20  # too long for most abbreviations
 
 
 class Script(IntEnum):
@@ -61,9 +62,10 @@ _LEADS = {
     "prefix": BEFORE_NAME | MAY_BE_UNIT,
     "number": BEFORE_NUMBER | MAY_BE_UNIT,
 }
-_FIRST_LABEL = re.compile(r"\(?[1ai](?:$|[.)])")
-_WORD_START = re.compile(r"[\"'“‘„«]|[^\W\d_](?![.)])")
-_MARKUP = re.compile(r"[<`]|\]\(|[.!?\"”)\]]\[[\^a-z]|^\^")
+_IN_CAPITALS = ("MR", "MRS", "PROF", "NO", "NOS", "FIG", "VOL", "ART", "SEC")
+_FIRST_LABEL = re.compile(r"\(?[1ai](?:$|[.)](?!\w\.|\d))")
+_WORD_START = re.compile(r"[\"'“‘„«$£€]|[^\W\d_](?![.)])")
+_MARKUP = re.compile(r"[<`†‡]|\]\(|[.!?\"”)\]]\[[\^a-z]|^\^")
 _PLAIN = re.compile("[A-ƺЀ-ӿ]+")
 _CAMEL_CASE = re.compile(r"[A-Z][a-z]+[A-Z_(]|[A-Z]{2,}[a-z]{2}")
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u109f\u1780-\u17ff]")
@@ -86,6 +88,7 @@ _VOWEL = re.compile("[aeiouyà-åè-ïò-öø-üаеёиоуыэюяіїє]", re
 _DIGIT = re.compile(r"\d")
 
 
+@lru_cache(4096)  # several attributes ask for the same words in turn
 def plain_word(text: str) -> str:
     """Lower case, with digits as 0 and no final dot: tokenizers differ on splitting that off."""
     if text.isalpha():
@@ -192,22 +195,28 @@ class WordClasses:
                 traits.append(kind | flags[usage(lower, _NO_USAGE)] | size << LENGTH_SHIFT)
             else:
                 traits.append(self._traits(text))
-        return np.array(traits, np.int64)
+        found = np.array(traits, np.int64)
+        return found | LONG_WORD * (found >> LENGTH_SHIFT > 3)
 
     def _traits(self, text: str) -> int:
         if text.isspace():
             breaks = min(count_line_breaks(text), 3)
             return breaks << BREAKS_SHIFT | len(text.expandtabs(4)) << LENGTH_SHIFT
-        is_listed = self.listed(text) == "yes"
+        group = self.abbreviation(text)
+        is_listed = group not in ("no", "ordinal") and not group.endswith("_recased")
         traits = _USAGE_FLAGS[self.usage.get(plain_word(text), _NO_USAGE)] | LISTED * is_listed
         traits |= len(text) << LENGTH_SHIFT
         if self.revision == 1:
             return traits | token_kind(text)
         if not (text.isprintable() or plain_form(text)):
             return 0  # invisible marks count as whitespace of no width
-        group = self.abbreviation(text)
-        if group == "title_recased" and text.istitle() and len(text) > 2:
-            group = "title" if text.lower().removesuffix(".") in self._exact else group
+        # A sentence may open with Ul. for ul., and a heading may have MR. or NO.
+        stem = text.removesuffix(".")
+        if len(stem) > 1 and (
+            stem in _IN_CAPITALS or (stem.istitle() and stem.lower() in self._exact)
+        ):
+            is_leading = group in ("title_recased", "number_recased")
+            group = group.removesuffix("_recased") if is_leading else group
         traits |= revised_kind(text) | _LEADS.get(group, 0)
         if script := _SCRIPT.match(text):
             traits |= (script.lastindex or 0) << SCRIPT_SHIFT

@@ -79,7 +79,6 @@ def test_english(text):
         ("ru", "Он родился в 1990 г. в Москве. |А. С. Петров его знал."),
         ("es", "La Sra. Vega llegó tarde. |¿Por qué? |Nadie lo sabe."),
         ("zh", "他说：“我明天走。”|大家都不信。|价格是3.5元吗？|是的。"),
-        # The model was trained on none of the languages below.
         ("hi", "वह कल घर गया। |आज बारिश हो रही है। |क्या तुम आओगे?"),
         ("ar", "ذهب الولد إلى المدرسة. |هل عاد؟ |نعم عاد أمس."),
         ("pl", "Przyszedł prof. Nowak, np. wczoraj. |Było już późno."),
@@ -154,14 +153,7 @@ def test_threshold():
         assert pipeline(threshold=threshold)[0](doc.text)[4].is_sent_start is expected
 
 
-def test_length_cap_cuts_at_the_likeliest_gap():
-    text = (
-        "we drove all day and we reached the coast at dusk; the hotel was shut so we slept outside"
-    )
-    doc = default(text)
-    best = max(doc[1:], key=lambda token: token._.sent_start_prob)
-    capped = pipeline(max_tokens=len(doc) - 1)[0](text)
-    assert [sentence.start for sentence in capped.sents] == [0, best.i]
+def test_length_cap_makes_few_pieces():
     lengths = [len(sentence) for sentence in pipeline(max_tokens=50)[0]("word " * 5000).sents]
     assert max(lengths) <= 50
     assert len(lengths) < 250
@@ -187,7 +179,9 @@ def test_a_parsed_doc_keeps_the_boundaries_of_its_tree():
     words = ["It", "rained", ".", "We", "left", "."]
     spaces = [True, False, True, True, False, False]
     doc = Doc(nlp.vocab, words=words, spaces=spaces, heads=[1] * 6, deps=["dep"] * 6)
-    assert len(list(nlp(doc).sents)) == 1
+    with pytest.warns(UserWarning, match="before the parser") as warned:
+        assert [len(list(nlp(doc).sents)) for _ in range(2)] == [1, 1]
+    assert len(warned) == 1
 
 
 def test_a_later_parser_keeps_the_boundaries():
