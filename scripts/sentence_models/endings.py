@@ -5,6 +5,7 @@ Business news is full of both, and the annotated corpora have few. The phrases a
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from .layouts import Layouts
 from .passages import Passage
@@ -57,6 +58,11 @@ _AFTER_TIME = """
 Monday; Tuesday; Wednesday; Thursday; Friday; Saturday; Sunday; EST; EDT; GMT; ET; PT; CDT; BST;
 PST; Eastern time; Pacific time; New York time; London time; Oct. 12; March 3; June 30; (1400 GMT)
 """
+_TITLES = """
+Vice President; Prime Minister; Chief Executive; Foreign Secretary; Attorney General;
+Chief Financial Officer; Police Chief; Justice; Professor; Senator; Mayor; Coach; Chairman; Judge;
+Federal Reserve Chairman; Deputy Chief Constable; Managing Director; Lt Gen; Dr; Mr; Sir; Analyst
+"""
 _PLAIN_END = re.compile(r"[a-z]{3}\.\s*$")
 
 
@@ -67,6 +73,25 @@ def abbreviated_endings(layouts: Layouts, count: int) -> Iterator[Passage]:
             _abbreviated(layouts, sentence) if _PLAIN_END.search(sentence) else sentence
             for sentence in layouts.shuffled()
         ]
+
+
+def titled_names(layouts: Layouts, count: int) -> Iterator[Passage]:
+    """Passages with runs of capitals that are a person or a firm, and no heading."""
+    random = layouts.random
+    names = re.findall(
+        r"(?<=[a-z,] )(?:The )?[A-Z][a-z]+ [A-Z][a-z]+", " ".join(chain(*layouts.runs))
+    )
+    for _ in range(count):
+        passage = layouts.shuffled()
+        for index, sentence in enumerate(passage):
+            title = random.choice(_TITLES.split(";")).strip()
+            name, words = f"{title} {random.choice(names)}", sentence.split(" ")
+            if words[0] in ("He", "She", "It", "I", "We", "They"):
+                words[0] = name
+            elif len(words) > 6 and random.random() < 0.4:
+                words.insert(random.randrange(2, len(words) - 2), name)
+            passage[index] = " ".join(words)
+        yield passage
 
 
 def _abbreviated(layouts: Layouts, sentence: str) -> str:

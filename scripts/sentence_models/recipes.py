@@ -16,7 +16,7 @@ from spacy_maxent.sentences.presets import PRESETS, SCRIPT_TEMPLATES
 from spacy_maxent.sentences.training import GoldCorpus, PenalisedTrainer, public_words, train
 from spacy_maxent.sentences.word_usage import learn_word_classes
 
-from .endings import abbreviated_endings
+from .endings import abbreviated_endings, titled_names
 from .layouts import Layouts
 from .passages import (
     OWN_TEXT,
@@ -58,7 +58,7 @@ TREEBANKS = {
 OWN_WEIGHT = 2.0
 COPY_WEIGHT = 0.45
 # Where many boundaries have no mark, the model is unsure of them, and misses more than it invents.
-UNMARKED_WEIGHT = {"web": 2.0, "biomedical": 2.0, "th": 2.0}
+UNMARKED_WEIGHT = {"biomedical": 1.5, "th": 2.0}
 # The news is the same text in every language.
 NEWS_WEIGHT = 0.6
 L2 = 0.8
@@ -100,7 +100,9 @@ def _own_english_texts(weight: float, copies: int) -> Texts:
 def _english_texts(data: Path, name: str) -> Texts:
     file, weight, copies = ENGLISH[name]
     endings = 500 if name in ("web", "news", "mixed") else 0
-    original, *rest = _texts("en", read_passages(data / file), weight, copies, endings=endings)
+    original, *rest = _texts(
+        "en", read_passages(data / file), weight, copies, endings=endings, names=endings
+    )
     return [replace(original, unmarked_weight=UNMARKED_WEIGHT.get(name, 1)), *rest]
 
 
@@ -158,12 +160,14 @@ def _texts(
     copies: int,
     *,
     endings: int = 0,
+    names: int = 0,
     tokens: str | None = None,
     is_complete: bool = True,
 ) -> Texts:
     nlp, abbreviations = _pipeline(tokens or lang)
     layouts = Layouts(passages, lang, nlp.Defaults.stop_words)
     made = [*layouts.copies(copies), *abbreviated_endings(layouts, endings)]
+    made += titled_names(layouts, names) if names else []
     corpora = [GoldCorpus(gold_batch(nlp, passages, is_complete), abbreviations, weight)]
     if made:
         corpora.append(GoldCorpus(gold_batch(nlp, made, is_complete), abbreviations, COPY_WEIGHT))

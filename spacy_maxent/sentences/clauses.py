@@ -93,7 +93,7 @@ def _rank_gaps(
             rank = 0.05
         elif breaks and (breaks > 1 or last > Kind.CITED.value or probabilities[token] == 0):
             rank = 0.8  # and not a mere wrap
-        elif after_conjunction:
+        elif after_conjunction or (is_conjunction and before & CONTINUES):
             rank = 0.1
         elif is_conjunction:
             rank = 0.5

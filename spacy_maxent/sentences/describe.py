@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import inline_kernel, kernel
 from ..features.index import UNKNOWN
 from ..features.lexicon import FIRST_VALUE, OUTSIDE
 from ..features.space import NOWHERE, Context, FeatureSpace
@@ -66,7 +66,7 @@ def template_columns(templates: list[str]) -> tuple[str, ...]:
     return FeatureSpace(templates, sentence_context(WordClasses({}, {}))).reads
 
 
-@kernel
+@inline_kernel
 def _title_case(layout: np.ndarray, start: int, end: int) -> int:
     """How far these words are written as a title is, in which only function words are small."""
     upper, lower = 0, 0

@@ -103,7 +103,8 @@ class SentenceModel:
         )
         intercept, known_gaps = state["intercept"], state["known_gaps"]
         require(type(intercept) is float and math.isfinite(intercept), "it has no intercept")
-        require(type(known_gaps) is int and PLAIN_GAPS <= known_gaps < 256, "its gaps are unknown")
+        require(type(known_gaps) is int and 0 < known_gaps < 256, "its gaps are unknown")
+        require(known_gaps & PLAIN_GAPS == PLAIN_GAPS, "it lacks the plain gaps")
         weights = weights.astype(np.float32)
         return cls(classes, space, weights, intercept, screen, known_gaps, state["report"])
 

@@ -153,7 +153,7 @@ def lay_out(
     return any_hint
 
 
-@kernel
+@inline_kernel
 def _hints_at_structure(before: int, own: int, width: int, place: int) -> bool:
     """Whether this word, at this `place` in its line, may end a marker, a number or a time."""
     kind, earlier = own & KIND_BITS, before & KIND_BITS
@@ -192,7 +192,7 @@ def _dot_after(kind: int, flags: int) -> int:
     )
 
 
-@kernel
+@inline_kernel
 def _mark_citation(layout: np.ndarray, start: int, end: int) -> None:
     """If numbers and a closing square bracket follow `start`, give them all one kind."""
     for word in range(start + 1, min(end, start + _MAX_CITATION)):
@@ -207,7 +207,7 @@ def _mark_citation(layout: np.ndarray, start: int, end: int) -> None:
             return
 
 
-@kernel
+@inline_kernel
 def _holding_rule(layout: np.ndarray, word: int, last_word: int, start: int, end: int) -> int:
     """The rule, or 0, that keeps `word` with the stop before it."""
     kind, traits = layout[WORD_KIND, word], layout[TRAITS, word]
@@ -252,7 +252,7 @@ def _holding_rule(layout: np.ndarray, word: int, last_word: int, start: int, end
     return 0
 
 
-@kernel
+@inline_kernel
 def _stop_of_script(layout: np.ndarray, word: int, start: int) -> None:
     """Where a script's stop is typed as `;`, `:` or `|`, give the mark the kind of that stop."""
     script, kind = layout[TRAITS, word] >> SCRIPT_SHIFT, layout[WORD_KIND, word]

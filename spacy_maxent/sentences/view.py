@@ -22,7 +22,8 @@ class View:
     def __init__(
         self, batch: TokenBatch, classes: WordClasses, hints: np.ndarray, by_lines: bool
     ) -> None:
-        self.batch, self.original, self._classes = batch, None, classes
+        self.batch, self._classes = batch, classes
+        self.original: np.ndarray | None = None
         self._outlines: dict[int, Outline] = {
             text: find_outline(batch.text(text), by_lines, bool(hints[text] & FIRST_LABEL))
             for text in np.flatnonzero(hints & MARKUP).tolist()

@@ -75,7 +75,7 @@ CASES = ("rare", "lower", "mostly_lower", "mixed", "name")
 STARTS = ("rare", "never", "seldom", "sometimes", "often")
 ENDS = ("rare", "never", "seldom", "sometimes", "often")
 _NO_USAGE = (0, 0, 0)
-_USAGE_FLAGS = {
+_USAGE_FLAGS: dict[tuple[int, ...], int] = {
     (case, starts, ends): OPENS * (starts >= 3)
     | CONTINUES * (ends == 1)
     | STARTER * (starts >= 3 and case < 3)
