@@ -65,7 +65,7 @@ class Vocabulary:
     def __init__(self, words: list[str]) -> None:
         self._words = words
 
-    def __contains__(self, word: str) -> bool:
+    def __contains__(self, word: object) -> bool:
         return word in self._ids
 
     def encode(self, words: Sequence[str]) -> list[int]:

@@ -17,7 +17,7 @@ from .model import Model
 from .restoring import model_from_state
 from .scores import ScoredTokens
 from .subwords import Subwords
-from .units import UNITS, StreamReader, Units
+from .units import UNITS, Spelling, StreamReader, Units
 
 KIND = "ngram_lm"
 
@@ -34,11 +34,10 @@ class FittedLM:
         self.units = units
         self.percentiles = percentiles  # float64 (101) of held-out perplexities
         self.limits = limits or {}  # for cleaning, from held-out text
-        # The readers hold only the vocabulary, so a large table is freed as soon as this is.
         known = ngrams.vocabulary
-        self.encode = known.encode_plain if units.is_plain else known.encode
-        self.reader = StreamReader(units, self.encode, known=known)
-        self.line_reader = StreamReader(units, known.encode, are_lines=True)
+        number = known.encode_plain if units.is_plain else known.encode
+        self.reader = StreamReader(Spelling(units, number, known=known))
+        self.line_reader = StreamReader(Spelling(units, known.encode, are_lines=True))
         self._file: Any = None
 
     def score(self, batch: TokenBatch, are_lines: bool = False) -> ScoredTokens:

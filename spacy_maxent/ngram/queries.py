@@ -139,6 +139,7 @@ class Queries:
 
     def _ids(self, words: Sequence[str]) -> list[int]:
         """A word that the model knows stands for itself, and any other is normalised first."""
-        fitted = self.fitted_model()
-        known, form = fitted.ngrams.vocabulary, fitted.reader.form
-        return fitted.encode([word if word in known else spell([form(word)])[0] for word in words])
+        spelling = self.fitted_model().reader.spelling
+        return spelling.number(
+            [word if word in spelling.known else spell([spelling.form(word)])[0] for word in words]
+        )

@@ -60,7 +60,7 @@ class Units:
         batches, held = iter(batches), size
         while held >= size:
             vocabulary, streams, held = GrowingVocabulary(), [np.zeros(0, np.int32)], 0
-            reader = StreamReader(self, vocabulary.encode, are_lines)
+            reader = StreamReader(Spelling(self, vocabulary.encode, are_lines))
             while held < size and (batch := next(batches, None)) is not None:
                 streams.append(reader.read(batch).stream)
                 held += len(streams[-1])
@@ -89,25 +89,66 @@ class TokenStream(NamedTuple):
     edges: np.ndarray  # int64 (tokens + 1) each token's range of items
 
 
-class StreamReader:
-    """Reads batches, given `number`, which turns a list of units into their ids.
+@dataclass
+class Spelling:
+    """From token texts to a model's units, given `number`, which turns units into their ids.
 
     A unit that is `known` as it is written, as from tokenized lines, is not put in its plain form.
     """
 
-    def __init__(
-        self,
-        units: Units,
-        number: Callable[[list[str]], list[int]],
-        are_lines: bool = False,
-        known: Container[str] = (),
-    ) -> None:
-        self._units, self._number, self._known = units, number, known
-        self._are_lines, self._is_plain = are_lines, units.is_plain and not are_lines
-        self._source = units.attribute.source
-        self._blanks = TypeColumn(self._blank_kinds)
-        self._words = TypeColumn(self._word_ids)
-        self._forms = TypeColumn(lambda texts: np.array(list(map(self.form, texts)), object))
+    units: Units
+    number: Callable[[list[str]], list[int]]
+    are_lines: bool = False
+    known: Container[str] = ()
+
+    @cached_property
+    def is_plain(self) -> bool:
+        return self.units.is_plain and not self.are_lines
+
+    def form(self, text: str) -> str:
+        """The attribute of a token's text."""
+        function = self.units.attribute.function
+        if not self.is_plain or (plain := plain_form(text)) == text:
+            return function(text)
+        written = function(text)
+        units = written if self.units.unit == "character" else [written]
+        unusual = [unit for unit in units if plain_form(unit) != unit]
+        if unusual and all(unit in self.known for unit in unusual):
+            return written
+        return function(plain) if plain else ""
+
+    def blank_kinds(self, texts: list[str]) -> np.ndarray:
+        """For each text, _BLANK, _LINE_BREAK, or 0 if it is a word."""
+        if self.are_lines:
+            visible: Iterable[str] = map(methodcaller("strip", whitespace), texts)
+        else:
+            visible = map(str.strip, map(plain_form, texts) if self.is_plain else texts)
+        kinds = np.zeros(len(texts), np.int32)
+        for i in compress(count(), map(not_, visible)):
+            is_break = not self.are_lines and LINE_BREAK.search(texts[i])
+            kinds[i] = _LINE_BREAK if is_break else _BLANK
+        return kinds
+
+    def word_ids(self, texts: list[str]) -> np.ndarray:
+        is_text = self.units.attribute.source == "ORTH"
+        ids = self.blank_kinds(texts) if is_text else np.zeros(len(texts), np.int32)
+        is_word, form = ids == 0, self.form if self.is_plain else self.units.attribute.function
+        ids[is_word] = self.number(spell(list(map(form, compress(texts, is_word.tolist())))))
+        return ids
+
+
+class StreamReader:
+    """Reads batches, and remembers the spelling of each word type.
+
+    It is in no reference cycle, so the reader of each shard is freed with its vocabulary at once.
+    """
+
+    def __init__(self, spelling: Spelling) -> None:
+        self.spelling, self._units = spelling, spelling.units
+        self._source = spelling.units.attribute.source
+        self._blanks = TypeColumn(spelling.blank_kinds)
+        self._words = TypeColumn(spelling.word_ids)
+        self._forms = TypeColumn(lambda texts: np.array(list(map(spelling.form, texts)), object))
 
     def read(self, batch: TokenBatch) -> TokenStream:
         if self._units.unit != "token":
@@ -123,36 +164,6 @@ class StreamReader:
         """The text of each sentence, as it is cut into subwords."""
         words, _, texts, _ = self._spell_out(batch)
         return _join_sentences(words.stream, texts)
-
-    def form(self, text: str) -> str:
-        """The attribute of a token's text."""
-        function = self._units.attribute.function
-        if not self._is_plain or (plain := plain_form(text)) == text:
-            return function(text)
-        written = function(text)
-        units = written if self._units.unit == "character" else [written]
-        unusual = [unit for unit in units if plain_form(unit) != unit]
-        if unusual and all(unit in self._known for unit in unusual):
-            return written
-        return function(plain) if plain else ""
-
-    def _blank_kinds(self, texts: list[str]) -> np.ndarray:
-        """For each text, _BLANK, _LINE_BREAK, or 0 if it is a word."""
-        if self._are_lines:
-            visible: Iterable[str] = map(methodcaller("strip", whitespace), texts)
-        else:
-            visible = map(str.strip, map(plain_form, texts) if self._is_plain else texts)
-        kinds = np.zeros(len(texts), np.int32)
-        for i in compress(count(), map(not_, visible)):
-            is_break = not self._are_lines and LINE_BREAK.search(texts[i])
-            kinds[i] = _LINE_BREAK if is_break else _BLANK
-        return kinds
-
-    def _word_ids(self, texts: list[str]) -> np.ndarray:
-        ids = self._blank_kinds(texts) if self._source == "ORTH" else np.zeros(len(texts), np.int32)
-        is_word, form = ids == 0, self.form if self._is_plain else self._units.attribute.function
-        ids[is_word] = self._number(spell(list(map(form, compress(texts, is_word.tolist())))))
-        return ids
 
     def _spell_out(
         self, batch: TokenBatch
@@ -181,13 +192,13 @@ class StreamReader:
             codes, sizes[places] = code_points("".join(texts)), lengths
             id_of = np.bincount(codes)
             alphabet = np.flatnonzero(id_of)
-            id_of[alphabet] = self._number(spell(list(map(chr, alphabet.tolist()))))
+            id_of[alphabet] = self.spelling.number(spell(list(map(chr, alphabet.tolist()))))
             ids = id_of.take(codes)
         else:
             pieces, starts = self._units.subwords.split(_join_sentences(words.stream, texts))
             sizes[places] = np.diff(starts.searchsorted(lengths.cumsum()), prepend=0)
             distinct = list(dict.fromkeys(pieces))
-            known = dict(zip(distinct, self._number(spell(distinct)), strict=True))
+            known = dict(zip(distinct, self.spelling.number(spell(distinct)), strict=True))
             ids = np.fromiter(map(known.__getitem__, pieces), np.int32, len(pieces))
         stream = words.stream.repeat(sizes)
         stream[stream == UNKNOWN] = ids

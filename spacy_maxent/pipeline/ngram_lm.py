@@ -24,7 +24,7 @@ from ..ngram.queries import Queries
 from ..ngram.scores import LMAnswer, ScoredTokens, ScoreRecord, perplexity
 from ..ngram.subwords import Subwords
 from ..ngram.table import MAX_ORDER
-from ..ngram.units import UNITS, StreamReader, Units
+from ..ngram.units import UNITS, Spelling, StreamReader, Units
 from ..ngram.workspace import WorkerMap, Workspace
 from ..settings import check_bool, check_choice, check_int
 from ..tokens import TokenBatch, reader_of
@@ -132,9 +132,10 @@ class NgramLM(Queries, Component):
             subwords = training.read_subwords(self.sentencepiece)
         else:
             texts, sample = tee(as_iterable(texts))
-            sentences = StreamReader(self.units, GrowingVocabulary().encode, are_lines).sentences
+            reader = StreamReader(Spelling(self.units, GrowingVocabulary().encode, are_lines))
             batches = self.training_batches(sample, self.units, are_lines)
-            subwords = Subwords.train(chain.from_iterable(map(sentences, batches)), self.pieces)
+            sentences = chain.from_iterable(map(reader.sentences, batches))
+            subwords = Subwords.train(sentences, self.pieces)
         self.units = replace(self.units, subwords=subwords)
         return texts
 

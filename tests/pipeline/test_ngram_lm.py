@@ -1,9 +1,12 @@
+import gc
 import itertools
 import lzma
 import math
 import multiprocessing
 import pickle
 import runpy
+import tracemalloc
+import weakref
 from collections import Counter
 
 import numpy as np
@@ -306,6 +309,22 @@ def test_changed_settings_and_limits_are_saved(tmp_path):
     assert (loaded.memory, loaded.limits) == ("1MB", {"fluency": 0.25})
     summary = loaded.fit_lines(LINES).summary()
     assert (summary["order"], summary["smoothing"], loaded.limits) == (2, "katz", {})
+
+
+def test_a_shard_and_a_replaced_model_are_freed_without_the_garbage_collector():
+    _, lm = pipeline()
+    lines, table = [f"w{i}" for i in range(20_000)], weakref.ref(lm.model.ngrams.table)
+    lm.encode_lines(lines)  # the pipeline's own table of words may grow
+    gc.disable()
+    tracemalloc.start()
+    try:
+        lm.encode_lines(lines)
+        held, peak = tracemalloc.get_traced_memory()
+        lm.fit_lines(LINES)
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+    assert held < peak / 10 and table() is None
 
 
 def test_maxent_refuses_what_will_not_fit_before_reading_it_all():
