@@ -31,7 +31,7 @@ COMMAND = (
 CORPUS = [DATA / "textcat" / f"{name}-train.jsonl.xz" for name in ("authors", "20news")]
 TICKETS = DATA / "textcat" / "banking77-train.jsonl.xz"
 SHARDS = 16
-COPIES = 8  # of the shards, so that the work on Dask outweighs the noise of starting
+COPIES = 3  # of the shards, so that the work on Dask outweighs the noise of starting
 PER_BILLION = "Per billion tokens, extrapolated from two sizes"
 
 
@@ -78,7 +78,7 @@ def run(size: str) -> Iterator[Row]:
                 yield _workers_row("annotate, local, one file", runs[1], two)
                 yield from _on_dask(folder, annotate, runs[1])
         yield from _other_commands(folder)
-        yield from _many_rows(folder, annotate, 1000 if limit else 1_000_000)
+        yield from _many_rows(folder, ["annotate", "blank:en"], 1000 if limit else 1_000_000)
 
 
 def _on_dask(folder: Path, annotate: list[Any], alone: Run) -> Iterator[Row]:
@@ -122,7 +122,7 @@ def _many_rows(folder: Path, annotate: list[Any], most: int) -> Iterator[Row]:
         table = pa.table({"id": range(count), "text": list(islice(cycle(tickets), count))})
         pq.write_table(table, folder / "rows.parquet", row_group_size=50_000)
         found = _measure(folder, *annotate, folder / "rows.parquet", folder / "out.parquet")
-        yield _process_row(f"annotate, Parquet, {count:,} short rows", found)
+        yield _process_row(f"annotate blank:en, Parquet, {count:,} short rows", found)
 
 
 def _process_row(case: str, found: Run) -> Row:

@@ -5,6 +5,7 @@ model takes its arrays through `checked_array` and tests its other facts with `r
 """
 
 import contextlib
+import errno
 import glob
 import mmap
 import os
@@ -25,6 +26,7 @@ _MAGIC = b"SPMAXENT"
 _PREAMBLE = struct.Struct("<8sIIQ")  # magic, format version, CRC-32 of the rest, header length
 _ALIGNMENT = 64
 _ARRAY = "__array__"
+_NO_ROOM = errno.ENOSPC, errno.EFBIG, errno.EDQUOT
 
 # Nested dicts whose values are NumPy arrays of numbers, or plain data that msgpack can hold.
 State = dict[str, Any]
@@ -93,9 +95,14 @@ def replacing(path: str | Path) -> Iterator[Path]:
     path = Path(path)
     with scratch_beside(path) as folder:
         temporary = folder / path.name
-        yield temporary
-        with temporary.open("r+b") as file:
-            os.fsync(file.fileno())
+        try:
+            yield temporary
+            with temporary.open("r+b") as file:
+                os.fsync(file.fileno())
+        except OSError as error:
+            if error.errno in _NO_ROOM and error.filename is None:  # a failed write names no file
+                error.filename = str(path)
+            raise
         keep_permissions(path, temporary)
         temporary.replace(path)
 

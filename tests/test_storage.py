@@ -1,5 +1,6 @@
 """Replacing a file: its permissions, its name, and what a killed writer leaves."""
 
+import errno
 import gzip
 import os
 import subprocess
@@ -30,6 +31,11 @@ def test_permissions_stay_and_nobody_can_read_the_new_file_early(tmp_path, mode)
         assert temporary.parent.stat().st_mode & 0o077 == 0
     assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", mode)
     assert path.stat().st_mtime > 0
+
+
+def test_a_full_disk_names_the_file(tmp_path):
+    with pytest.raises(OSError, match="a.txt"), replacing(tmp_path / "a.txt"):
+        raise OSError(errno.ENOSPC, "No space left on device")
 
 
 def test_gzip_stores_the_real_name(tmp_path):
