@@ -12,7 +12,7 @@ from ..quality.junk_lines import DroppedLine, drop_junk_lines
 from ..quality.limits import Signals, first_broken, learn_limits, limits_in_force, line_limits
 from ..quality.signals import MODEL_SIGNALS, SignalReader
 from ..settings import check_bool
-from ..tokens import TokenBatch, reader_of
+from ..tokens import reader_of
 from ..tokens.reader import in_groups
 from .quality import columns_for, language_model
 
@@ -65,9 +65,6 @@ class Cleaner:
     def predict(self, texts: Iterable[Any]) -> list[Verdict]:
         """A verdict for each of `texts`: any iterable of strings, Docs or Spans."""
         return [verdict for group in in_groups(texts) for verdict in self._verdicts(group)]
-
-    def judge(self, batch: TokenBatch, scored: Any = None) -> list[Verdict]:
-        return self.predict(batch.texts)
 
     def _verdicts(self, group: list[Any]) -> list[Verdict]:
         texts = [text if isinstance(text, str) else text.text for text in group]

@@ -46,7 +46,8 @@ def _count(
         most_lines = 1
         for i in range(position, last):
             most_lines += classes[i] & BREAK != 0
-        mask = clear(tally, 2 * most_lines)  # lines and paragraphs share it
+        # Lines and paragraphs share the table. Blank ones are not put in it.
+        mask = clear(tally, min(2 * most_lines, last - position + 1))
         breaks = lines = filled = bullet = ellipsis = stopped = short = stamped = 0
         twins = twin_size = 0
         paragraphs = paragraph_twins = paragraph_twin_size = paragraph_key = paragraph_size = 0

@@ -10,7 +10,7 @@ _MULTIPLIER = 0x2545F4914F6CDD1D
 
 
 def new_tally(bounds: np.ndarray) -> np.ndarray:
-    """int64 (slots, 2) a hash and its count, with room for the longest range between bounds."""
+    """int64 (slots, 2) a hash and its count, for one more item than the longest range has."""
     return np.empty((4 * np.diff(bounds).max(initial=0) + 8, 2), np.int64)
 
 

@@ -132,6 +132,11 @@ def test_strings_docs_and_spans_agree_in_any_batch(quality):
     assert set(alone[0].values()) == {0}
 
 
+@pytest.mark.parametrize(("piece", "lines"), [("\n", 0), ("a\n", 70_000), ("猫", 1), (". ", 1)])
+def test_the_densest_texts_fit_the_tables(quality, piece, lines):
+    assert quality.predict([piece * 70_000])[0]["lines"] == lines
+
+
 def test_the_component_needs_no_training_and_is_saved(tmp_path):
     nlp = spacy.blank("en")
     nlp.add_pipe("text_quality", config={"prefix": "page_"})
