@@ -48,18 +48,19 @@ def run(size: str) -> Iterator[Row]:
         folder = Path(name)
         _write_inputs(folder, limit)
         trained_pipeline(limit).to_disk(model := folder / "model")
-        annotate = ["annotate", model]
+        annotate: list[Any] = ["annotate", model]
         files = folder / "small.jsonl", folder / "out.jsonl"
         _measure(folder, *annotate, *files, "--clean")  # these two compile the kernels
         _measure(folder, "chunk", *files, "--max-size", 500)
 
         tokens: list[int] = []
-        for case, command, suffix, options in [
+        cases: list[tuple[str, list[Any], str, list[Any]]] = [
             ("annotate", annotate, "jsonl", []),
             ("annotate, Parquet", annotate, "parquet", []),
             ("annotate --clean", annotate, "jsonl", ["--clean"]),
             ("chunk", ["chunk"], "jsonl", ["--max-size", 500]),
-        ]:
+        ]
+        for case, command, suffix, options in cases:
             paths = [folder / f"{stem}.{suffix}" for stem in ("small", "large", "out")]
             runs = [_measure(folder, *command, path, paths[2], *options) for path in paths[:2]]
             tokens = tokens or [found.result["tokens"] for found in runs]

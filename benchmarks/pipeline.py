@@ -132,7 +132,7 @@ def portuguese(folder: Path, step: int) -> Iterator[Row]:
         articles = list(map(json.loads, file))
     texts = [" ".join(article["segments"]) for article in articles]
     labels = ["bbc" if article["doc"].startswith("bbc") else "other" for article in articles]
-    nlp = blank_pipeline("pt")
+    nlp: Any = blank_pipeline("pt")
     nlp.add_pipe("maxent_sentencizer")
     nlp.add_pipe("maxent_textcat").fit(texts, labels=labels)
     nlp.add_pipe("ngram_lm").fit(texts)
@@ -170,11 +170,11 @@ def run(size: str) -> Iterator[Row]:
                 ["predict, one call each", "nlp(text)", "predict"],
             ),
         ]:
-            parts = (
+            warm_up, texts = (
                 texts_of(f"textcat/{name}-{part}.jsonl.xz", count // step)
                 for part in ("train", "test")
             )
-            yield from raw_text(case, ours, *parts, ways)
+            yield from raw_text(case, ours, warm_up, texts, ways)
         yield from portuguese(scratch / "pt", step)
         yield from start_up(ours, stock, scratch, 3 if size == "full" else 1)
         for tokens in (20_000_000 // step, 50_000_000 // step):
