@@ -58,7 +58,7 @@ TREEBANKS = {
 OWN_WEIGHT = 2.0
 COPY_WEIGHT = 0.45
 # Where many boundaries have no mark, the model is unsure of them, and misses more than it invents.
-UNMARKED_WEIGHT = {"biomedical": 1.5, "th": 2.0}
+UNMARKED_WEIGHT = {"web": 2.5, "biomedical": 1.5, "th": 2.0}
 # The news is the same text in every language.
 NEWS_WEIGHT = 0.6
 L2 = 0.8

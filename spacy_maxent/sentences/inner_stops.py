@@ -34,6 +34,6 @@ def inner_cuts(text: str) -> list[int]:
         return []
     for stop in _STOP.finditer(text):
         cuts.update((stop.start(), *range(stop.end(1), stop.end(2) + 1), stop.end()))
-    if cuts and len(text) > 1:
+    if re.search(_CJK, text):
         cuts.update(edge for mark in _CJK_MARKS.finditer(text) for edge in mark.span())
     return sorted(cuts - {0, len(text)})
