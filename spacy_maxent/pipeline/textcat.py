@@ -68,15 +68,15 @@ class MaxentTextcat(Component):
     factory = "maxent_textcat"
     reads_positions = False
 
-    other_label: Any = Setting(_check_label, optional=True)
-    positive_label: Any = Setting(_check_label, optional=True)
+    other_label = Setting(_check_label, optional=True)
+    positive_label = Setting(_check_label, optional=True)
     # These take effect in the next `fit`.
-    multilabel: Any = Setting(check_bool)
-    class_weights: Any = Setting(_check_class_weights, optional=True)
-    l2: Any = Setting(check_float, 0, optional=True)
-    l1: Any = Setting(check_float, 0)
-    max_features: Any = Setting(check_int, 1, optional=True)
-    naive_bayes: Any = Setting(check_bool)
+    multilabel = Setting(check_bool)
+    class_weights = Setting(_check_class_weights, optional=True)
+    l2 = Setting(check_float, 0, optional=True)
+    l1 = Setting(check_float, 0)
+    max_features = Setting(check_int, 1, optional=True)
+    naive_bayes = Setting(check_bool)
 
     def __init__(
         self,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import inline_kernel, kernel
 
 VALUES = ("tfidf", "binary", "count")
 _TFIDF, _BINARY = VALUES.index("tfidf"), VALUES.index("binary")
@@ -34,7 +34,7 @@ def scratch(size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return np.empty((8 * size + 16, 2), "u4"), np.empty(size + 1, "i4"), np.empty(size + 1, "f4")
 
 
-@kernel
+@inline_kernel
 def count_row(
     ids: np.ndarray,
     first: int,
@@ -76,7 +76,7 @@ def count_row(
             values[feature] = _SMALL_COUNTS[np.uint32(values[feature] - 1)]
         elif kind == _TFIDF:
             values[feature] = 1 + np.log(values[feature])
-    return np.int64(size)
+    return int(size)
 
 
 @kernel

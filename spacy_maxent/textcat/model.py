@@ -73,7 +73,8 @@ class TextcatModel:
                 )
             named = [dict(read_numbers(doc_features, doc)) for doc in batch.docs or ()]
         if columns:
-            rows = batch.rows or [*map(cells_of, batch.docs or ())] or [None] * len(batch)
+            of_docs = list(map(cells_of, batch.docs)) if batch.docs and not batch.rows else None
+            rows = batch.rows or of_docs or [None for _ in named]
             for own, cells in zip(named, rows, strict=True):
                 own |= column_numbers(cells, columns)
         vectors = encode(encoder, batch.texts) if self.encoder and encoder else None
@@ -86,8 +87,9 @@ class TextcatModel:
         sums = np.empty((has_words + has_characters, size, n_labels - SQUARES), np.float32)
         room = scratch(max(ids.size, len(tokens.ids)))
         if has_words:
-            arrays = self.weights.arrays
-            sum_weights(ids.ravel(), bounds, ids.shape[1], kind, *arrays, *room, sums[0])
+            sum_weights(
+                ids.ravel(), bounds, ids.shape[1], kind, *self.weights.arrays, *room, sums[0]
+            )
         if has_characters:
             add_types(tokens.ids, tokens.bounds, kind, types, *room, sums[-1])
         scores, known = np.empty((size, n_labels), np.float32), np.empty(size, np.float32)

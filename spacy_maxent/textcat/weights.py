@@ -32,7 +32,7 @@ class Weights:
     n_labels: int
 
     @cached_property
-    def arrays(self) -> tuple[np.ndarray, ...]:
+    def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         return self.starts, self.scales, self.labels, self.weights
 
     def of_label(self, label: int, features: np.ndarray, centred: bool) -> np.ndarray:
@@ -85,7 +85,7 @@ def sum_weights(
         first, end = bounds[row] * stride, bounds[row + 1] * stride
         for item in range(first, min(first + 2 * _AHEAD, end)):
             prefetch(starts, ids[item])
-        size = count_row(ids, first, end, kind, table, distinct, values, np.int64(0))
+        size = count_row(ids, first, end, kind, table, distinct, values, 0)
         for label in range(n_labels):
             sums[row, label] = 0
         squares, last = values[-1], size - 1
@@ -117,7 +117,7 @@ def add_types(
     width = np.uint64(sums.shape[1])
     for row in range(len(sums)):
         first = bounds[row]
-        size = count_row(ids, first, bounds[row + 1], kind, table, distinct, values, np.int64(0))
+        size = count_row(ids, first, bounds[row + 1], kind, table, distinct, values, 0)
         for column in range(width):
             sums[row, column] = 0
         squares = np.float32(0)
@@ -139,7 +139,7 @@ def combine(
     Each block is brought to `length` unless that is 0, and its factor replaces its SQUARES.
     """
     for row in range(len(scores)):
-        found = total = np.float32(0)
+        found = total = 0.0
         for label in range(len(intercepts)):
             scores[row, label] = intercepts[label]
         for block in range(len(sums)):
