@@ -1,6 +1,6 @@
-"""Text categories: from features to a design, training, calibration and explanations.
+"""Text categories: from features to a design, training, calibration, routing and explanations.
 
-A text is three blocks of features: word n-grams, character n-grams and the user's own numbers.
-Training goes through `examples`, `design`, `tuning`, `calibration` and `training`, none of which
-prediction imports.
+A text is word n-grams, character n-grams, named numbers and an encoder's vector. Prediction goes
+through `word_lookup`, `model` and `router`. Training goes through `reading`, `examples`, `design`,
+`folds`, `tuning` and `training`, none of which prediction imports.
 """
