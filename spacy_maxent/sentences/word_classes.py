@@ -85,6 +85,7 @@ _LOWER, _CAPITALISED = int(Kind.LOWER), int(Kind.CAPITALISED)
 
 _SIZES = ("0", "1", "2", "3", "4", "5", "6+")
 _VOWEL = re.compile("[aeiouyà-åè-ïò-öø-üаеёиоуыэюяіїє]", re.IGNORECASE)
+_PLAIN_ASCII = ["0" if chr(code).isdigit() else chr(code).lower() for code in range(128)]
 _DIGIT = re.compile(r"\d")
 
 
@@ -93,6 +94,8 @@ def plain_word(text: str) -> str:
     """Lower case, with digits as 0 and no final dot: tokenizers differ on splitting that off."""
     if text.isalpha():
         return text.lower()
+    if text.isascii():
+        return text[:30].translate(_PLAIN_ASCII).rstrip(".") or text[:3]
     return _DIGIT.sub("0", text[:30].lower().replace("’", "'").rstrip(".")) or text[:3]
 
 
@@ -104,7 +107,8 @@ def word_initial(text: str) -> str:
 def word_size(text: str) -> str:
     """A hint that an unlisted word is an abbreviation: it is short, or has no vowel."""
     stem = text.rstrip(".")
-    return _SIZES[min(len(stem), 6)] + ("" if _VOWEL.search(stem) else "_no_vowel")
+    size = _SIZES[min(len(stem), 6)]
+    return size if _VOWEL.search(stem) else f"{size}_no_vowel"
 
 
 def word_script(text: str) -> str:
@@ -161,11 +165,11 @@ class WordClasses:
 
     def abbreviation(self, text: str) -> str:
         stem = text.removesuffix(".")
-        if stem in self._exact:
-            return self._exact[stem]
         group = self._any_case.get(stem.lower())
         if group is None:
             return self._ordinals if self._ordinals and stem.isdecimal() else "no"
+        if stem in self._exact:
+            return self._exact[stem]
         return group if group == "user" else f"{group}_recased"
 
     def listed(self, text: str) -> str:
@@ -211,17 +215,18 @@ class WordClasses:
         if not (text.isprintable() or plain_form(text)):
             return 0  # invisible marks count as whitespace of no width
         # A sentence may open with Ul. for ul., and a heading may have MR. or NO.
-        stem = text.removesuffix(".")
-        if len(stem) > 1 and (
-            stem in _IN_CAPITALS or (stem.istitle() and stem.lower() in self._exact)
-        ):
-            is_leading = group in ("title_recased", "number_recased")
-            group = group.removesuffix("_recased") if is_leading else group
+        if group in ("title_recased", "number_recased"):
+            stem = text.removesuffix(".")
+            is_opening = len(stem) > 1 and stem.istitle() and stem.lower() in self._exact
+            group = group.removesuffix("_recased") if is_opening or stem in _IN_CAPITALS else group
         traits |= revised_kind(text) | _LEADS.get(group, 0)
-        if script := _SCRIPT.match(text):
+        # Each test comes after a cheap one that most words fail.
+        if (len(text) <= 2 or not text.isascii()) and (script := _SCRIPT.match(text)):
             traits |= (script.lastindex or 0) << SCRIPT_SHIFT
-        traits |= FIRST_LABEL * bool(_FIRST_LABEL.match(text))
-        traits |= CAMEL_CASE * bool(_CAMEL_CASE.match(text))
+        if text[0] in "(1ai" and _FIRST_LABEL.match(text):
+            traits |= FIRST_LABEL
+        if text[0].isupper() and _CAMEL_CASE.match(text):
+            traits |= CAMEL_CASE
         if not text.isalpha():
             traits |= NOT_A_WORD * (not _WORD_START.match(text))
             traits |= MARKUP * bool(_MARKUP.search(text)) | INNER_STOP * bool(inner_cuts(text))
