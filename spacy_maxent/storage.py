@@ -21,7 +21,7 @@ lazy import fcntl
 import msgpack
 import numpy as np
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MAGIC = b"SPMAXENT"
 _PREAMBLE = struct.Struct("<8sIIQ")  # magic, format version, CRC-32 of the rest, header length
 _ALIGNMENT = 64
