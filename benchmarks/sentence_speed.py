@@ -53,13 +53,17 @@ def run(size: str) -> Iterator[Row]:
     half = len(queries) // 2
     for call in calls.values():
         call(queries[:half])
-    costs = {key: timed(partial(call, queries[half:]))[1] * 1e6 / half for key, call in calls.items()}
+    costs = {
+        key: timed(partial(call, queries[half:]))[1] * 1e6 / half for key, call in calls.items()
+    }
     yield Row("Sentences of one short string, µs", "Queries", costs, 1, True)
 
     for case, texts, in_pipe in [("News, pipe", news[:800], True), ("One query", queries, False)]:
         costs = {}
         for key, component in {OURS: sentencizer, "sentencizer": rule}.items():
-            annotate = (lambda docs, c=component: list(c.pipe(docs))) if in_pipe else each(component)
+            annotate = (
+                (lambda docs, c=component: list(c.pipe(docs))) if in_pipe else each(component)
+            )
             docs = list(map(stock.make_doc, texts))
             half = len(docs) // 2
             annotate(docs[:half])

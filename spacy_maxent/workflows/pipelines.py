@@ -1,7 +1,7 @@
 """Making, loading and extending whole pipelines."""
 
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,13 +9,14 @@ from typing import Any
 
 import msgpack
 import spacy
+import srsly
 from confection import ConfigValidationError
 from spacy.language import Language
 
 from ..corpora.outputs import PIPELINE_FILES
 from ..formats.sources import is_pipeline
 from ..splitting import blank_pipeline
-from .saving import recover, saved_config
+from .saving import needed_strings, recover, replacing_pipeline, saved_config
 from .tasks import FACTORIES
 
 # Each says when a categorizer declines a text, so giving one puts the other back to its default.
@@ -65,6 +66,18 @@ def load_pipeline(name: str | Path, settings: dict[str, Any] | None = None) -> L
         raise ValueError(f"{name} is a file, not a spaCy pipeline. Name the pipeline first.")
     problem = "it has no config.cfg and meta.json" if path.exists() else "there is no such folder"
     raise ValueError(f"{name} is not a spaCy pipeline: {problem}. Make one with `train`.")
+
+
+def save_pipeline(nlp: Language, folder: str | Path, strings: Iterable[str] | None = None) -> None:
+    """Save a pipeline in one step, keeping the user's own files in `folder` and all permissions.
+
+    `strings` are what `vocab/strings.json` will hold. By default that is none of the words that
+    the pipeline has seen, unless it has word vectors or a component from elsewhere.
+    """
+    with replacing_pipeline(folder) as new:
+        nlp.to_disk(new)
+        kept = needed_strings(nlp) if strings is None else strings
+        srsly.write_json(new / "vocab" / "strings.json", sorted(kept))
 
 
 def _overrides(folder: Path, settings: dict[str, Any]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import shutil
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -47,18 +47,14 @@ def check_destination(folder: str | Path, replaced: Collection[str] | None) -> N
         )
 
 
-def save_pipeline(nlp: Language, folder: str | Path, strings: Iterable[str] = ()) -> None:
-    """Write the pipeline beside its folder, then swap the two.
-
-    The user's own files in the folder are kept, and so are all permissions. `strings` are what
-    `vocab/strings.json` will hold, in place of every word that the pipeline has seen.
-    """
+@contextlib.contextmanager
+def replacing_pipeline(folder: str | Path) -> Iterator[Path]:
+    """Give a new folder beside `folder` to write a pipeline into, then swap the two."""
     path = Path(folder).resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     with scratch_beside(path) as scratch:
         new = scratch / path.name
-        nlp.to_disk(new)
-        srsly.write_json(new / "vocab" / "strings.json", sorted(strings))
+        yield new
         for file in filter(Path.is_file, new.rglob("*")):
             with file.open("r+b") as stream:
                 os.fsync(stream.fileno())

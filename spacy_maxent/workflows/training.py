@@ -16,7 +16,8 @@ from .evaluating import warn_if_learned
 from .fitting import TrainingRun, check_annotations, fit_on_annotations, read_annotations
 from .fitting_lm import fit_on_text, import_arpa
 from .history import Fingerprint, set_history
-from .saving import needed_strings, save_pipeline
+from .pipelines import save_pipeline
+from .saving import needed_strings
 from .score_categories import declining_rules, with_features
 from .starting import start_training
 from .suspects import suspects_writer, write_suspects

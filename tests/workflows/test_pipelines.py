@@ -7,8 +7,13 @@ from pathlib import Path
 import pytest
 import spacy
 
-from spacy_maxent.workflows.pipelines import add_component, blank_pipeline, load_pipeline
-from spacy_maxent.workflows.saving import check_destination, save_pipeline
+from spacy_maxent.workflows.pipelines import (
+    add_component,
+    blank_pipeline,
+    load_pipeline,
+    save_pipeline,
+)
+from spacy_maxent.workflows.saving import check_destination
 
 
 def named(name):
@@ -83,7 +88,7 @@ def test_a_kill_in_the_middle_of_the_swap_is_undone(tmp_path):
     save_pipeline(named("old"), tmp_path / "model")
     script = """
 import os, pathlib, spacy
-from spacy_maxent.workflows.saving import save_pipeline
+from spacy_maxent.workflows.pipelines import save_pipeline
 pathlib.Path.rename = lambda old, new: (os.rename(old, new), os._exit(9))
 save_pipeline(spacy.blank("xx"), "model")
 """
@@ -120,3 +125,12 @@ def test_components_go_where_they_can_use_the_others():
     assert nlp.pipe_names == ["sentencizer", "tagger", "attribute_ruler", "ner", "textcat", "lm"]
     with pytest.raises(ValueError, match="another name"):
         add_component(nlp, "lm", "attribute_ruler", {})
+
+
+def test_saving_keeps_the_strings_that_another_component_may_need(tmp_path):
+    nlp = spacy.blank("en")
+    nlp("Zyxxq")
+    for is_foreign in (False, True):
+        save_pipeline(nlp, tmp_path / "model")
+        assert ("Zyxxq" in spacy.load(tmp_path / "model").vocab.strings) == is_foreign
+        nlp.add_pipe("sentencizer", f"rule{is_foreign}")
