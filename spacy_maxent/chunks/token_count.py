@@ -1,7 +1,9 @@
 """A `length` that counts the tokens of a Hugging Face tokenizer."""
 
+import json
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from ..extras import require
 
@@ -14,16 +16,22 @@ class TokenCount:
     """
 
     def __init__(self, path: str | PathLike[str]) -> None:
+        self._load(Path(path).read_bytes(), path)
+
+    def _load(self, content: bytes, path: Any = None) -> None:
         tokenizers = require("tokenizers", "tokenizers", "Counting tokens")
-        content = Path(path).read_bytes()
         try:
-            self.json = content.decode("utf-8-sig")
-            self._tokenizer = tokenizers.Tokenizer.from_str(self.json)
+            self.json = json.dumps(json.loads(content) | {"truncation": None, "padding": None})
+            tokenizer = tokenizers.Tokenizer.from_str(self.json)
+            # Version 1 encodes only once compiled. sentence-transformers still needs version 0.
+            self._tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
         except Exception as error:  # the library raises nothing more specific
             raise ValueError(f"{path} is no tokenizer.json of Hugging Face: {error}") from None
-        self._tokenizer.no_truncation()
-        self._tokenizer.no_padding()
 
     def __call__(self, text: str) -> int:
-        # Unlike `encode`, this does not work out offsets.
-        return len(self._tokenizer.encode_batch_fast([text])[0])
+        return len(self._tokenizer.encode(text))
+
+    def __getstate__(self) -> bytes:
+        return self.json.encode()
+
+    __setstate__ = _load

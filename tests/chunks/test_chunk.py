@@ -1,6 +1,7 @@
 """What holds for every text, and which cuts are preferred."""
 
 import itertools
+import json
 import pickle
 import re
 
@@ -243,10 +244,18 @@ def test_token_count_ignores_the_truncation_and_padding_of_its_file(tmp_path):
     tokenizers = pytest.importorskip("tokenizers")
     tokenizer = tokenizers.Tokenizer(tokenizers.models.WordLevel({"?": 0}, unk_token="?"))
     tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
-    tokenizer.enable_truncation(4)
-    tokenizer.enable_padding(length=4)
+    limits = {
+        "truncation": {
+            "direction": "Right",
+            "max_length": 4,
+            "strategy": "LongestFirst",
+            "stride": 0,
+        },
+        "padding": {"strategy": {"Fixed": 4}, "direction": "Right", "pad_to_multiple_of": None}
+        | {"pad_id": 0, "pad_type_id": 0, "pad_token": "?"},
+    }
     path = tmp_path / "tokenizer.json"
-    tokenizer.save(str(path))
+    path.write_text(json.dumps(json.loads(tokenizer.to_str()) | limits))
     count = TokenCount(path)
     path.write_text("{}")
     assert (count("a"), pickle.loads(pickle.dumps(count))("a " * 9)) == (1, 9)
