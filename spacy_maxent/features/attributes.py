@@ -20,6 +20,17 @@ class Attribute:
     source: str = "ORTH"
 
 
+@dataclass(frozen=True)
+class OneOf:
+    """An attribute's function, where `describe` gives several attributes' values in less time."""
+
+    describe: Callable[[str], tuple[str, ...]]
+    place: int
+
+    def __call__(self, text: str) -> str:
+        return self.describe(text)[self.place]
+
+
 _registry = catalogue.create("spacy_maxent", "attributes", entry_points=True)
 
 

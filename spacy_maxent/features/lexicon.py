@@ -1,11 +1,12 @@
 """The attribute values that a model knows, and their ids for each word type."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import repeat
+from operator import itemgetter
 
 import numpy as np
 
-from .attributes import Attribute
+from .attributes import Attribute, OneOf
 from .index import UNKNOWN
 
 # The id of every attribute at a place before or after the text.
@@ -35,8 +36,14 @@ def value_ids(
 ) -> np.ndarray:
     """int32 (texts, attributes). With `growing`, new values get the next ids."""
     ids: list[int] = []
+    described: dict[Callable, list[tuple[str, ...]]] = {}
     for attribute, values in attributes:
-        strings = list(map(attribute.function, texts))
+        if isinstance(function := attribute.function, OneOf):
+            if function.describe not in described:
+                described[function.describe] = list(map(function.describe, texts))
+            strings = list(map(itemgetter(function.place), described[function.describe]))
+        else:
+            strings = list(map(function, texts))
         if growing:
             _check_strings(attribute, strings)
             values.add(strings)

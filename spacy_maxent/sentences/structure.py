@@ -33,28 +33,7 @@ _MARKER = re.compile(
 _ENDS_IN_STOP = re.compile(r"[.!?:…。！？：।؟۔։።][\"'”’»)\]*_`]{0,3}$")
 _JOINS_ITEMS = re.compile(r"(?:[,;]|\b(?:and|or))$")
 _INLINE_MARKUP = re.compile(r"`|!?\[[^\]]*(?:\][(\[]|$)|\*\*?[a-zà-ž]")
-_ROMAN = [
-    "i",
-    "ii",
-    "iii",
-    "iv",
-    "v",
-    "vi",
-    "vii",
-    "viii",
-    "ix",
-    "x",
-    "xi",
-    "xii",
-    "xiii",
-    "xiv",
-    "xv",
-    "xvi",
-    "xvii",
-    "xviii",
-    "xix",
-    "xx",
-]
+_ROMAN = "i ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi xvii xviii xix xx".split()  # noqa: SIM905
 
 _BLOCK_TAGS = "p|div|li|ul|ol|h[1-6]|table|tr|td|th|blockquote|section|article|title|dt|dd|pre"
 _INLINE_TAGS = "a|b|i|u|s|em|strong|span|code|tt|small|big|sub|mark|q|cite|font|abbr|kbd|ins|del"

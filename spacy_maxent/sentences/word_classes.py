@@ -2,14 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import IntEnum
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
 
-from ..features.attributes import Attribute
+from ..features.attributes import Attribute, OneOf
 from ..features.line_breaks import count_line_breaks
 from ..features.typography import plain_form
 from ..storage import State, checked_array, checked_strings, require
@@ -69,6 +69,10 @@ _MARKUP = re.compile(r"[<`†‡]|\]\(|[.!?\"”)\]]\[[\^a-z]|^\^")
 _PLAIN = re.compile("[A-ƺЀ-ӿ]+")
 _CAMEL_CASE = re.compile(r"[A-Z][a-z]+[A-Z_(]|[A-Z]{2,}[a-z]{2}")
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u109f\u1780-\u17ff]")
+_PHRASE_EDGES = {f"head{size}": slice(size) for size in (2, 3, 4, 6)} | {
+    f"tail{size}": slice(-size, None) for size in (2, 3, 4, 6)
+}
+_NO_PHRASE = ("",) * (1 + len(_PHRASE_EDGES))
 
 # A word's usage is one digit for each of these, and 0 where it was too rare to tell.
 CASES = ("rare", "lower", "mostly_lower", "mixed", "name")
@@ -89,7 +93,6 @@ _PLAIN_ASCII = ["0" if chr(code).isdigit() else chr(code).lower() for code in ra
 _DIGIT = re.compile(r"\d")
 
 
-@lru_cache(4096)  # several attributes ask for the same words in turn
 def plain_word(text: str) -> str:
     """Lower case, with digits as 0 and no final dot: tokenizers differ on splitting that off."""
     if text.isalpha():
@@ -121,13 +124,13 @@ def _script_name(character: str) -> str:
     return unicodedata.name(character, "").partition(" ")[0]
 
 
-def _phrase_edge(part: slice, text: str) -> str:
+def _describe_phrase(text: str) -> tuple[str, ...]:
     """In scripts with no spaces between words, a token is a phrase, and its ends are its words."""
-    return text[part] if _UNSPACED_SCRIPT.search(text[part]) else ""
-
-
-def _phrase_length(text: str) -> str:
-    return str(min((len(text) // 3).bit_length(), 6)) if _UNSPACED_SCRIPT.search(text) else ""
+    if text.isascii() or not _UNSPACED_SCRIPT.search(text):
+        return _NO_PHRASE
+    edges = (text[part] for part in _PHRASE_EDGES.values())
+    length = str(min((len(text) // 3).bit_length(), 6))
+    return length, *(edge if _UNSPACED_SCRIPT.search(edge) else "" for edge in edges)
 
 
 class WordClasses:
@@ -154,13 +157,16 @@ class WordClasses:
         return WordClasses(self.groups, self.usage, given, self.revision)
 
     def attributes(self) -> dict[str, Attribute]:
-        functions = [self.abbreviation, self.listed, self.case, self.starts, self.ends]
-        named = {function.__name__: function for function in functions}
-        named |= {"word": plain_word, "size": word_size, "initial": word_initial}
-        named |= {"script": word_script, "phrase_length": _phrase_length}
-        for size in (2, 3, 4, 6):
-            named[f"head{size}"] = partial(_phrase_edge, slice(size))
-            named[f"tail{size}"] = partial(_phrase_edge, slice(-size, None))
+        named: dict[str, Callable[[str], str]] = {
+            "size": word_size,
+            "initial": word_initial,
+            "script": word_script,
+        }
+        for describe, names in (
+            (self._describe, ["word", "case", "starts", "ends", "abbreviation", "listed"]),
+            (_describe_phrase, ["phrase_length", *_PHRASE_EDGES]),
+        ):
+            named |= {name: OneOf(describe, place) for place, name in enumerate(names)}
         return {name: Attribute(name, function) for name, function in named.items()}
 
     def abbreviation(self, text: str) -> str:
@@ -172,20 +178,13 @@ class WordClasses:
             return self._exact[stem]
         return group if group == "user" else f"{group}_recased"
 
-    def listed(self, text: str) -> str:
-        group = self.abbreviation(text)
-        if group in ("no", "ordinal"):
-            return group
-        return "recased" if group.endswith("_recased") else "yes"
-
-    def case(self, text: str) -> str:
-        return CASES[self.usage.get(plain_word(text), _NO_USAGE)[0]]
-
-    def starts(self, text: str) -> str:
-        return STARTS[self.usage.get(plain_word(text), _NO_USAGE)[1]]
-
-    def ends(self, text: str) -> str:
-        return ENDS[self.usage.get(plain_word(text), _NO_USAGE)[2]]
+    def _describe(self, text: str) -> tuple[str, ...]:
+        word = plain_word(text)
+        case, starts, ends = self.usage.get(word, _NO_USAGE)
+        listed = group = self.abbreviation(text)
+        if group not in ("no", "ordinal"):
+            listed = "recased" if group.endswith("_recased") else "yes"
+        return word, CASES[case], STARTS[starts], ENDS[ends], group, listed
 
     def _all_traits(self, texts: list[str]) -> np.ndarray:
         # Every new word comes through here. Most are unlisted, in Latin or Cyrillic letters.
