@@ -11,7 +11,7 @@ from ..tokens.reader import as_iterable
 from . import costs
 from .cohesion import price_cohesion
 from .gaps import find_gaps
-from .markdown import Outline, price_blocks, read_outline
+from .markdown import MarkdownBlocks, price_blocks, read_outline
 from .sentences import price_sentences
 from .sizes import EstimatedSizes, Length, Sizes, checked_length
 
@@ -69,11 +69,11 @@ class Chunker:
         if markup is not None:
             check_choice("markup", markup, ["markdown"])
         results: list[list[Chunk]] = []
-        long: list[tuple[int, Outline, Sizes]] = []
+        long: list[tuple[int, MarkdownBlocks, Sizes]] = []
         for number, text in enumerate(as_iterable(texts)):
             if not isinstance(text, str):
                 raise TypeError(f"A text to chunk must be a string, not {text!r:.60}.")
-            outline = read_outline(text) if markup else Outline()
+            outline = read_outline(text) if markup else MarkdownBlocks()
             body, start = text.strip(), len(text) - len(text.lstrip())
             results.append([])
             if body and self._is_one_chunk(body):
@@ -89,7 +89,7 @@ class Chunker:
         is_short = len(text) <= _LONGEST_UNIT * self.max_size
         return is_short and checked_length(self.length, text) <= self.max_size
 
-    def _sizes(self, text: str, outline: Outline) -> Sizes:
+    def _sizes(self, text: str, outline: MarkdownBlocks) -> Sizes:
         gaps = find_gaps(text, outline.heading_starts)
         if self.length is len:
             sizes = Sizes(gaps, self.max_size)
@@ -99,7 +99,7 @@ class Chunker:
             price_blocks(outline, gaps, sizes)
         return sizes
 
-    def _chunks(self, outline: Outline, sizes: Sizes) -> list[Chunk]:
+    def _chunks(self, outline: MarkdownBlocks, sizes: Sizes) -> list[Chunk]:
         gaps = sizes.gaps
         price_cohesion(gaps, self.lang)
         cuts = sizes.cuts(self.overlap)

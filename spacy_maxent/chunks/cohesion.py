@@ -4,11 +4,11 @@ import numpy as np
 
 from ..compiled import kernel
 from .costs import ACROSS_LINES, IN_SENTENCE, REFERS_BACK, SHARED_WORDS
-from .gaps import N_TERMS, Gaps
+from .gaps import N_TERMS, CutPlaces
 from .terms import FUNCTION_WORD, OPENER, term_flags
 
 
-def price_cohesion(gaps: Gaps, lang: str) -> None:
+def price_cohesion(gaps: CutPlaces, lang: str) -> None:
     """Raise the cost of each gap between sentences by what the two have in common."""
     _price(gaps.terms, gaps.breaks, term_flags(lang), np.zeros(N_TERMS, np.int32), gaps.costs)
 

@@ -23,7 +23,7 @@ N_TERMS = 2**16
 
 
 @dataclass
-class Gaps:
+class CutPlaces:
     """Gap 0 comes before the first word, and the last gap after the last word.
 
     The chunk between gaps i and j is `text[starts[i] : ends[j]]`. Other arrays are (gaps).
@@ -55,13 +55,13 @@ class Gaps:
         return places
 
 
-def find_gaps(text: str, section_starts: Sequence[int] = ()) -> Gaps:
+def find_gaps(text: str, section_starts: Sequence[int] = ()) -> CutPlaces:
     """The gaps between words, priced by their line breaks and the punctuation before them."""
     codes, size = code_points(text), len(text) + 1
     arrays = [np.empty(size, kind) for kind in (np.int64, np.int64, np.uint8, np.uint16, float)]
     count = _scan(codes, *_tables(), *arrays)
     ends, starts, breaks, terms, prices = (array[:count] for array in arrays)
-    return Gaps(text, codes, ends, starts, breaks, terms, prices, section_starts)
+    return CutPlaces(text, codes, ends, starts, breaks, terms, prices, section_starts)
 
 
 def all_characters() -> np.ndarray:

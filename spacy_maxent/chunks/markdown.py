@@ -22,7 +22,7 @@ from .costs import (
     PER_LEVEL,
     UNFINISHED,
 )
-from .gaps import Gaps
+from .gaps import CutPlaces
 from .sizes import Sizes
 
 # Types of block. A heading's is its level, from 1 to 6.
@@ -39,7 +39,7 @@ _PLAIN_HEADING = re.compile(r"#+[ \t]([^#\\`*_\[<&\r\n]*)[\r\n]*")
 
 
 @dataclass
-class Outline:
+class MarkdownBlocks:
     """`blocks` has a type, a start and an end for each, in the order of their starts."""
 
     blocks: list[int] = field(default_factory=list)
@@ -51,8 +51,8 @@ class Outline:
         return self.titles[bisect_right(self.heading_starts, offset)]
 
 
-def read_outline(text: str) -> Outline:
-    outline = Outline()
+def read_outline(text: str) -> MarkdownBlocks:
+    outline = MarkdownBlocks()
     # With one byte a character, the parser's offsets are ours. Only ASCII makes blocks.
     source = text if text.isascii() else text.encode("ascii", "replace").decode()
     if "\r" in source:
@@ -104,7 +104,7 @@ def _title(heading: str) -> str:
     return " ".join("".join(words).split())
 
 
-def price_blocks(outline: Outline, gaps: Gaps, sizes: Sizes) -> None:
+def price_blocks(outline: MarkdownBlocks, gaps: CutPlaces, sizes: Sizes) -> None:
     blocks = np.array(outline.blocks, np.int64).reshape(-1, 3)
     _find_edges(blocks, gaps.starts, gaps.ends, gaps.breaks)
     is_whole = blocks[:, 0] == _VERBATIM

@@ -11,7 +11,7 @@ import numpy as np
 
 from . import costs
 from .cuts import cheapest_cuts
-from .gaps import Gaps, all_characters
+from .gaps import CutPlaces, all_characters
 
 type Length = Callable[[str], float]
 
@@ -37,7 +37,7 @@ def checked_length(length: Length, text: str) -> float:
 class Sizes:
     """Sizes in characters. `starts` and `ends` (gaps) are those of `gaps`, in the same units."""
 
-    def __init__(self, gaps: Gaps, max_size: int) -> None:
+    def __init__(self, gaps: CutPlaces, max_size: int) -> None:
         self.gaps, self.max_size = gaps, max_size
         self.limit: float = max_size  # for `ends[j] - starts[i]`
         self._place()
@@ -87,7 +87,7 @@ class EstimatedSizes(Sizes):
     estimate for the next search, until one finds nothing new to measure.
     """
 
-    def __init__(self, gaps: Gaps, max_size: int, length: Length) -> None:
+    def __init__(self, gaps: CutPlaces, max_size: int, length: Length) -> None:
         self._call = partial(checked_length, length)
         self._measured: dict[tuple[int, int], float] = {}
         self._overhead = self._call("")  # such as a tokenizer's special tokens
@@ -97,7 +97,7 @@ class EstimatedSizes(Sizes):
         self.limit = max_size - self._overhead + 1e-6  # past rounding errors
         self._check_character(gaps.text[gaps.starts[0]])
 
-    def _first_rates(self, gaps: Gaps) -> np.ndarray:
+    def _first_rates(self, gaps: CutPlaces) -> np.ndarray:
         """From samples, whose sizes follow their characters, or else a guess at their tokens."""
         start, end = gaps.starts[0], gaps.ends[-1]
         count = min(_MOST_SAMPLES, 2 + (end - start) // (16 * _SAMPLE))

@@ -9,12 +9,13 @@ from spacy.language import Language
 
 from ..formats import listed
 from ..formats.columns import TRAINED_COLUMNS
+from ..formats.sources import Paths
 from ..pipeline.upstream import is_ours
 from ..settings import check_strings
 from .annotator import BUCKET, DROPPED_LINES, REJECT_REASON, Annotator
 from .buckets import BUCKETS, Cutoffs
 from .cluster import Cluster
-from .corpus import Corpus, Paths
+from .corpus import InputCorpus
 from .fields import Category, Perplexity, pipeline_fields
 from .filters import Filter
 from .running import RunSummary, can_be_reread
@@ -69,7 +70,7 @@ def annotate(
     """
     trained = {"trained_columns": nlp.meta.get(TRAINED_COLUMNS, ())}
     outputs = [output] if rejected is None else [output, rejected]
-    corpus = Corpus(input, outputs, output_format, bad_rows, trained | options)
+    corpus = InputCorpus(input, outputs, output_format, bad_rows, trained | options)
     job = _plan(nlp, keep or Filter(), buckets, fields, prefix, per_sentence)
     if rejected is not None and not (job.rules or job.cleaning):
         raise ValueError("`rejected` needs a filter, such as `clean` or `min_confidence`.")

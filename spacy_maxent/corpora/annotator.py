@@ -8,8 +8,8 @@ from spacy.language import Language
 
 from ..formats import make_docs
 from .buckets import Cutoffs, bin_of
-from .fields import Entities, Fields, Position, Processed, pipeline_fields
-from .filters import Rule
+from .fields import EntityFields, Fields, Position, Processed, pipeline_fields
+from .filters import Condition
 from .predicting import process
 from .rows import InputRow, add_fields, without_bad_rows
 from .tally import Tally
@@ -19,7 +19,7 @@ lazy from ..pipeline.cleaning import Cleaner
 # The fields that come from `annotate` itself, and not from a component.
 DROPPED_LINES, BUCKET, REJECT_REASON = "dropped_lines", "bucket", "reject_reason"
 
-type Table = dict[str, Sequence[Any]]  # for each field, its value in each output row
+type FieldTable = dict[str, Sequence[Any]]  # for each field, its value in each output row
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Annotator:
     added: Sequence[dict[str, Any]]  # an example of the fields for kept rows, and for rejected
     prefix: str
     per_sentence: bool
-    rules: tuple[Rule, ...]
+    rules: tuple[Condition, ...]
     feature_columns: tuple[str, ...]
     cleaning: dict[str, Any] | None  # the keywords of a Cleaner
     bucket_by: str | None = None  # the field with the perplexity
@@ -92,7 +92,7 @@ class Annotator:
 
     def _by_text(
         self, groups: list[Fields], processed: Processed, rows: list[InputRow], first: int
-    ) -> tuple[list[Row], Table]:
+    ) -> tuple[list[Row], FieldTable]:
         texts = processed.batch.texts
         if self.drops_lines:
             fields = list(map(InputRow.with_text, rows, texts, strict=True))
@@ -105,7 +105,7 @@ class Annotator:
 
     def _by_sentence(
         self, groups: list[Fields], processed: Processed, rows: list[InputRow], first: int
-    ) -> tuple[list[Row], Table]:
+    ) -> tuple[list[Row], FieldTable]:
         found = processed.sentences
         spans = list(zip(found.starts.tolist(), found.ends.tolist(), strict=True))
         bounds = found.bounds.tolist()
@@ -119,13 +119,13 @@ class Annotator:
                 pieces += row.pieces(spans[own.start : own.stop] or [(0, 0)], first + index)
                 picked += own or [len(spans) + index]
         shifts = [rows[piece.origin - first].offset or 0 for piece in pieces]
-        table: Table = {}
+        table: FieldTable = {}
         for group in groups:
             columns = group.read_sentences(processed)
             if len(pieces) > len(spans):
                 both = ([*a, *b] for a, b in zip(columns, group.read(processed), strict=True))
                 columns = [[column[index] for index in picked] for column in both]
-            if any(shifts) and isinstance(group, Position | Entities):
+            if any(shifts) and isinstance(group, Position | EntityFields):
                 columns = [
                     list(map(group.shifted, column, shifts, strict=True)) for column in columns
                 ]
@@ -136,7 +136,7 @@ class Annotator:
         self,
         rows: list[InputRow],
         pieces: list[Row],
-        table: Table,
+        table: FieldTable,
         verdicts: Sequence[Any],
         tally: Tally,
     ) -> Sequence[list[Row]]:

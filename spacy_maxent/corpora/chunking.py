@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from ..formats import suffix_of
+from ..formats.sources import Paths
 from ..settings import check_choice
 from .cluster import Cluster
-from .corpus import Corpus, Paths
+from .corpus import InputCorpus
 from .rows import InputRow, add_fields, without_bad_rows
 from .running import RunSummary
 from .tally import Tally
@@ -45,7 +46,9 @@ def chunk_corpus(
     if markup is not None:
         check_choice("markup", markup, ("markdown", "none"))
     job = _ChunkJob(markup, prefix)
-    with Corpus(input, [output], output_format, bad_rows, options).open(chunker, cluster) as run:
+    with InputCorpus(input, [output], output_format, bad_rows, options).open(
+        chunker, cluster
+    ) as run:
         return run.summary(run.write(job, "Chunking"), job)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..formats import Options, list_files
+from ..formats.sources import Paths
 from .bad_rows import open_account
 from .checkpoint import fingerprint, open_checkpoint
 from .cluster import Cluster
@@ -13,10 +14,8 @@ from .outputs import check_outputs, is_folder, is_stream
 from .running import CorpusRun, Route
 from .shards import ShardedRun, shard_routes
 
-type Paths = str | Path | Sequence[str | Path]
 
-
-class Corpus:
+class InputCorpus:
     """`outputs` are the place of the kept rows, and perhaps that of the rejected ones.
 
     Each is a file, or each is a folder that gets a file for every input file.

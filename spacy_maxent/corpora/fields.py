@@ -17,7 +17,7 @@ lazy from ..sentences.boundaries import list_sentences
 lazy from ..sequences.entities import entities_of
 lazy from ..sequences.tags import tags_of
 
-type Columns = Sequence[Sequence[Any]]  # for each field, its value in each row
+type FieldValues = Sequence[Sequence[Any]]  # for each field, its value in each row
 
 
 class SentenceSpans(NamedTuple):
@@ -72,11 +72,11 @@ class Fields:
     def typed_examples(self) -> dict[str, Any]:
         return dict(zip(self.names, self.examples.values(), strict=True))
 
-    def read(self, texts: Processed) -> Columns:
+    def read(self, texts: Processed) -> FieldValues:
         """The values for each text."""
         raise NotImplementedError
 
-    def read_sentences(self, texts: Processed) -> Columns:
+    def read_sentences(self, texts: Processed) -> FieldValues:
         """The values for each sentence: by default, those of its text."""
         owners = texts.sentences.texts.tolist()
         return [[column[text] for text in owners] for column in self.read(texts)]
@@ -85,11 +85,11 @@ class Fields:
         return self.component.answers(texts.batch, texts.results[self.name])
 
 
-class Sentences(Fields):
+class SentenceFields(Fields):
     examples = {"sentences": [[0, 0]]}
     is_aside = False
 
-    def read(self, texts: Processed) -> Columns:
+    def read(self, texts: Processed) -> FieldValues:
         return [[list(map(list, found.offsets)) for found in list_sentences(texts.batch)]]
 
 
@@ -97,10 +97,10 @@ class Position(Fields):
     examples = {"start": 0, "end": 0}
     is_aside = False
 
-    def read(self, texts: Processed) -> Columns:
+    def read(self, texts: Processed) -> FieldValues:
         return [[0] * len(texts.batch)] * 2
 
-    def read_sentences(self, texts: Processed) -> Columns:
+    def read_sentences(self, texts: Processed) -> FieldValues:
         return texts.sentences.starts.tolist(), texts.sentences.ends.tolist()
 
     def shifted(self, value: Any, shift: int) -> Any:
@@ -110,10 +110,10 @@ class Position(Fields):
 class Perplexity(Fields):
     examples = {"perplexity": 0.0, "log10_prob": 0.0, "oov_rate": 0.0}
 
-    def read(self, texts: Processed) -> Columns:
+    def read(self, texts: Processed) -> FieldValues:
         return self._columns(self._answers(texts) if texts.docs is None else self._on(texts.docs))
 
-    def read_sentences(self, texts: Processed) -> Columns:
+    def read_sentences(self, texts: Processed) -> FieldValues:
         _, owners, firsts, ends, *_ = texts.sentences
         if texts.docs is None:
             return self._columns(texts.results[self.name].totals(firsts, ends).answers())
@@ -127,7 +127,7 @@ class Perplexity(Fields):
         names = [self.component.prefix + name for name in self.examples]
         return [[passage._.get(name) for name in names] for passage in passages]
 
-    def _columns(self, answers: Sequence[Any]) -> Columns:
+    def _columns(self, answers: Sequence[Any]) -> FieldValues:
         """JSON has no infinity, which a model with no smoothing can give."""
         largest = sys.float_info.max
         rows = [
@@ -148,7 +148,7 @@ class Category(Fields):
         scores = dict.fromkeys(self.component.labels, 0.0)
         return super().typed_examples() | {self.names[2]: scores}
 
-    def read(self, texts: Processed) -> Columns:
+    def read(self, texts: Processed) -> FieldValues:
         if texts.docs is None:
             # Each answer's `cats` would take several times as long.
             labels, values = self.component.labels, texts.results[self.name].probabilities.tolist()
@@ -201,18 +201,18 @@ class Quality(Fields):
         (signals,) = self.component.predict(["A text."])
         return {self.names[0]: dict.fromkeys(signals, 0.0)}
 
-    def read(self, texts: Processed) -> Columns:
+    def read(self, texts: Processed) -> FieldValues:
         return [self._answers(texts) if texts.docs is None else [d._.quality for d in texts.docs]]
 
 
-class Tags(Fields):
+class TagFields(Fields):
     examples = {"tokens": [""], "tags": [""], "pos": [""]}
     is_aside = False
 
-    def read(self, texts: Processed) -> Columns:
+    def read(self, texts: Processed) -> FieldValues:
         return _without_blanks(tags_of(texts.batch))
 
-    def read_sentences(self, texts: Processed) -> Columns:
+    def read_sentences(self, texts: Processed) -> FieldValues:
         by_text, found, (words, bounds) = tags_of(texts.batch), texts.sentences, texts.batch.words
         firsts, ends = (
             (words.searchsorted(tokens) - bounds[found.texts]).tolist()
@@ -222,14 +222,14 @@ class Tags(Fields):
         return _without_blanks([[strings[a:b] for strings in by_text[i]] for i, a, b in spans])
 
 
-class Entities(Fields):
+class EntityFields(Fields):
     examples = {"entities": [{"start": 0, "end": 0, "label": "", "text": ""}]}
     is_aside = False
 
-    def read(self, texts: Processed) -> Columns:
+    def read(self, texts: Processed) -> FieldValues:
         return [[answer.entities for answer in entities_of(texts.batch)]]
 
-    def read_sentences(self, texts: Processed) -> Columns:
+    def read_sentences(self, texts: Processed) -> FieldValues:
         """Those that begin in each sentence."""
         (by_text,), found = self.read(texts), texts.sentences
         starts = [[entity["start"] for entity in entities] for entities in by_text]
@@ -243,19 +243,19 @@ class Entities(Fields):
 
 
 _OWN: dict[str, type[Fields]] = {
-    "maxent_sentencizer": Sentences,
-    "maxent_tagger": Tags,
-    "maxent_ner": Entities,
+    "maxent_sentencizer": SentenceFields,
+    "maxent_tagger": TagFields,
+    "maxent_ner": EntityFields,
     "maxent_textcat": Category,
     "ngram_lm": Perplexity,
     "text_quality": Quality,
 }
 _ASSIGNED: dict[str, type[Fields]] = {
-    "doc.sents": Sentences,
-    "token.is_sent_start": Sentences,
-    "token.tag": Tags,
-    "token.pos": Tags,
-    "doc.ents": Entities,
+    "doc.sents": SentenceFields,
+    "token.is_sent_start": SentenceFields,
+    "token.tag": TagFields,
+    "token.pos": TagFields,
+    "doc.ents": EntityFields,
     "doc.cats": Category,
 }
 
@@ -280,7 +280,7 @@ def pipeline_fields(nlp: Language, prefix: str = "", per_sentence: bool = False)
             elif kind and kind.is_aside:
                 own.append(kind(name, component, prefix + getattr(component, "prefix", "")))
             elif kind:
-                kind = Position if per_sentence and kind is Sentences else kind
+                kind = Position if per_sentence and kind is SentenceFields else kind
                 shared[kind] = kind(name, component, prefix)
     if per_sentence and Position not in shared:
         raise ValueError("`per_sentence` needs a pipeline with a sentencizer, such as blank:en.")
@@ -292,5 +292,5 @@ def pipeline_fields(nlp: Language, prefix: str = "", per_sentence: bool = False)
     return [*shared.values(), *own]
 
 
-def _without_blanks(tags: Sequence[Any]) -> Columns:
+def _without_blanks(tags: Sequence[Any]) -> FieldValues:
     return [[row[field] if any(row[field]) else [] for row in tags] for field in range(3)]

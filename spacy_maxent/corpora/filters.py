@@ -10,7 +10,7 @@ from ..settings import check_bool, check_float, check_int, check_strings
 from .fields import Categories, Category, Fields, Perplexity
 
 
-class Rule(NamedTuple):
+class Condition(NamedTuple):
     """A field's allowed range, or its allowed labels."""
 
     field: str
@@ -69,7 +69,7 @@ class Filter:
         lm = self.choose(groups, Perplexity).name if has_lm else None
         return {"limits": dict(self.limit), "drop_lines": self.drop_lines, "lm": lm}
 
-    def rules(self, groups: Sequence[Fields]) -> list[Rule]:
+    def rules(self, groups: Sequence[Fields]) -> list[Condition]:
         """The conditions, in terms of this pipeline's fields."""
         scoring = [group.name for group in groups if isinstance(group, Perplexity | Category)]
         if unknown := [name for name in self.filter_by if name not in scoring]:
@@ -88,9 +88,9 @@ class Filter:
             high = min(_perplexities(lm, *highs), default=math.inf)
             if low > high:
                 raise ValueError(f"No perplexity is at least {low:g} and at most {high:g}.")
-            rules.append(Rule(perplexity, low, high))
+            rules.append(Condition(perplexity, low, high))
             if self.max_oov_rate is not None:
-                rules.append(Rule(oov_rate, high=self.max_oov_rate))
+                rules.append(Condition(oov_rate, high=self.max_oov_rate))
         if self.keep_label or self.min_confidence is not None:
             category = self.choose(groups, Category)
             label, confidence, _ = category.names
@@ -100,10 +100,10 @@ class Filter:
                     f"`keep_label` names {listed(unknown)}, but the model's labels are "
                     f"{listed(labels)}."
                 )
-            rules.append(Rule(confidence, low=self.min_confidence or 0))
+            rules.append(Condition(confidence, low=self.min_confidence or 0))
             # Where a classifier declines to answer, a row is rejected however high its score.
             if self.keep_label or not isinstance(category, Categories):
-                rules.append(Rule(label, labels=tuple(self.keep_label) or labels))
+                rules.append(Condition(label, labels=tuple(self.keep_label) or labels))
         return rules
 
     def choose(self, groups: Sequence[Fields], kind: type[Fields]) -> Fields:

@@ -16,7 +16,7 @@ from .scores import LMAnswer
 from .units import Units
 
 # Text, which starts a sentence, or a list of words, in which "<s>" and "</s>" are the markers.
-type History = str | Doc | Span | Sequence[str]
+type WordHistory = str | Doc | Span | Sequence[str]
 
 
 class Queries:
@@ -65,7 +65,7 @@ class Queries:
             return {}
         return dict(zip(ngrams.words[first:], ngrams.word_counts[first:].tolist(), strict=True))
 
-    def probability(self, word: str, history: History = ()) -> float:
+    def probability(self, word: str, history: WordHistory = ()) -> float:
         """p(word | history). With no history, the word's unigram probability."""
         ngrams = self.fitted_model().ngrams
         return float(10 ** ngrams.log10_probs(self._ids([word]), self._history(history))[0])
@@ -76,7 +76,7 @@ class Queries:
             raise TypeError(f"Pass a list of words, such as {words.split()!r}.")
         return 10 ** self.fitted_model().ngrams.joint_log10_prob(self._ids(words))
 
-    def next_words(self, history: History = "", n: int = 10) -> list[tuple[str, float]]:
+    def next_words(self, history: WordHistory = "", n: int = 10) -> list[tuple[str, float]]:
         """The `n` likeliest known words, "</s>" among them, with their probabilities."""
         ngrams = self.fitted_model().ngrams
         probabilities = ngrams.distribution(self._history(history))
@@ -85,7 +85,7 @@ class Queries:
         return [(ngrams.words[i], float(probabilities[i])) for i in best if probabilities[i]]
 
     def sample(
-        self, history: History = "", *, seed: int | None = None, max_length: int = 100
+        self, history: WordHistory = "", *, seed: int | None = None, max_length: int = 100
     ) -> list[str]:
         """Known words drawn from the model, up to the end of the sentence."""
         fitted = self.fitted_model()
@@ -126,7 +126,7 @@ class Queries:
         for batch in self.training_batches(texts, fitted.units):
             yield from fitted.score(batch).totals().answers()
 
-    def _history(self, history: History) -> list[int]:
+    def _history(self, history: WordHistory) -> list[int]:
         if not isinstance(history, str | Doc | Span):
             return self._ids(history)
         fitted = self.fitted_model()

@@ -12,7 +12,7 @@ from ..features.boundaries import SentenceGuesser
 from ..features.templates import expand_presets
 from ..loglinear import get_trainer
 from ..sentences.gold import project_starts
-from ..sequences.model import LabelExplanation, Labeller, Sentences
+from ..sequences.model import LabelExplanation, Labeller, SentenceBatch
 from ..sequences.presets import list_templates
 from ..sequences.training import Recipe
 from ..sequences.words import list_table
@@ -72,7 +72,7 @@ class LabellingComponent(Component):
             return reference
         return self._relabelled(Example(predicted, reference))
 
-    def training_data(self, docs: Iterable[Doc]) -> tuple[Sentences, TokenBatch]:
+    def training_data(self, docs: Iterable[Doc]) -> tuple[SentenceBatch, TokenBatch]:
         """The sentences that the templates read, and the same tokens with their gold labels."""
         gold = [doc for batch in batches(docs) for doc in batch]
         # Gold sentences serve, unless other components' predictions are wanted too.
@@ -83,17 +83,17 @@ class LabellingComponent(Component):
                 gold[index] = self._relabelled(Example(copy, gold[index]))
             seen.append(copy if columns else gold[index])
         reader = reader_of(self.nlp)
-        return Sentences.of(reader.read(seen), SentenceGuesser()), reader.read(gold)
+        return SentenceBatch.of(reader.read(seen), SentenceGuesser()), reader.read(gold)
 
     def explain_word(
-        self, labeller: Labeller, token: Token, read_labels: Callable[[Sentences], np.ndarray]
+        self, labeller: Labeller, token: Token, read_labels: Callable[[SentenceBatch], np.ndarray]
     ) -> LabelExplanation:
         """Explain the label that `token` has, or would get if it has none."""
         if not isinstance(token, Token):
             raise TypeError("Pass a token, as in explain(doc[3]).")
         if token.is_space:
             raise ValueError("Whitespace is labelled by rule. Pass a token that is a word.")
-        sentences = Sentences.of(self.read([token.doc]), labeller.guesser)
+        sentences = SentenceBatch.of(self.read([token.doc]), labeller.guesser)
         word = int(sentences.words.tokens.searchsorted(token.i))
         if (path := read_labels(sentences))[word] < 0:
             self.apply(sentences.batch)

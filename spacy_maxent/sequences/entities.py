@@ -7,7 +7,7 @@ import numpy as np
 from ..storage import State, require
 from ..tokens import TokenBatch
 from .columns import LabelStrings
-from .model import MISSING, Labeller, Sentences
+from .model import MISSING, Labeller, SentenceBatch
 from .viterbi import Limits
 
 # spaCy's values of ENT_IOB. A token that begins an entity of no type is blocked.
@@ -36,7 +36,7 @@ class EntityModel:
 
     def recognize(self, batch: TokenBatch) -> np.ndarray:
         """Set the batch's entities around those that it has. Gives each token's label, or KEPT."""
-        sentences = Sentences.of(batch, self.labeller.guesser)
+        sentences = SentenceBatch.of(batch, self.labeller.guesser)
         words, iob = sentences.words.tokens, batch.preset("ENT_IOB")
         cut_off, preset = np.zeros(len(words), np.int64), np.zeros(len(batch.ids), bool)
         if iob is not None:

@@ -31,7 +31,7 @@ _CHUNK_SCORES = 2**17
 _WEIGHTS = (-1e6, 1e6)
 
 
-class Sentences(NamedTuple):
+class SentenceBatch(NamedTuple):
     """What a labeller reads."""
 
     batch: TokenBatch
@@ -39,7 +39,7 @@ class Sentences(NamedTuple):
     opens: np.ndarray  # bool (words): the first of each sentence
 
     @classmethod
-    def of(cls, batch: TokenBatch, guesser: SentenceGuesser) -> Sentences:
+    def of(cls, batch: TokenBatch, guesser: SentenceGuesser) -> SentenceBatch:
         words = guesser.sentences(batch)
         opens = np.zeros(len(words.tokens), bool)
         opens[words.bounds[:-1]] = True
@@ -90,7 +90,7 @@ class Labeller:
         self.chained = chained_templates(space)
         self.transitions = Transitions.of(linear, keys)
 
-    def decode(self, sentences: Sentences, limits: Limits) -> np.ndarray:
+    def decode(self, sentences: SentenceBatch, limits: Limits) -> np.ndarray:
         """The label of each word, on the likeliest path through its sentence."""
         bounds, n_words = sentences.words.bounds, len(sentences.opens)
         path = np.empty(n_words, np.int64)
@@ -109,7 +109,7 @@ class Labeller:
         return path
 
     def explain(
-        self, sentences: Sentences, path: np.ndarray, word: int, text: str
+        self, sentences: SentenceBatch, path: np.ndarray, word: int, text: str
     ) -> LabelExplanation:
         label, previous = path[word], previous_labels(path, sentences.opens, len(self.labels))[word]
         ids = feature_ids(self.space, sentences, np.array([word], np.int32))[0]
@@ -195,7 +195,9 @@ def chained_templates(space: FeatureSpace) -> np.ndarray:
     return np.array([PREVIOUS in template for template in space.parsed])
 
 
-def feature_ids(space: FeatureSpace, sentences: Sentences, words: np.ndarray | None) -> np.ndarray:
+def feature_ids(
+    space: FeatureSpace, sentences: SentenceBatch, words: np.ndarray | None
+) -> np.ndarray:
     slots = space.slot_ids(sentences.batch, sentences.words, words)
     slots[:, 0] = FIRST_VALUE
     return space.feature_ids(slots)

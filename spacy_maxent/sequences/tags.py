@@ -9,7 +9,7 @@ from spacy.parts_of_speech import IDS as PARTS_OF_SPEECH
 from ..storage import State, require
 from ..tokens import TokenBatch
 from .columns import LabelStrings
-from .model import Labeller, Sentences
+from .model import Labeller, SentenceBatch
 from .viterbi import Limits
 
 # Each column, with what spaCy's own pipelines give whitespace there.
@@ -45,7 +45,7 @@ class TaggerModel:
 
     def tag(self, batch: TokenBatch, overwrite: bool) -> dict[str, np.ndarray]:
         """Set the batch's columns. Gives for each the tokens' places in `strings`, or KEPT."""
-        sentences = Sentences.of(batch, next(iter(self.labellers.values())).guesser)
+        sentences = SentenceBatch.of(batch, next(iter(self.labellers.values())).guesser)
         words, found = sentences.words.tokens, {}
         for name, labeller in self.labellers.items():
             preset = None if overwrite or self.replaces_presets else batch.preset(name.upper())
@@ -62,7 +62,7 @@ class TaggerModel:
             batch.set_column(name.upper(), types)
         return found
 
-    def path(self, sentences: Sentences, name: str) -> np.ndarray:
+    def path(self, sentences: SentenceBatch, name: str) -> np.ndarray:
         return read_path(sentences.batch, name, self.labellers[name].labels)
 
     def to_state(self) -> State:

@@ -11,7 +11,7 @@ from ..loglinear import MulticlassEvents, SparseDesign, Trainer
 from .model import (
     MAX_LABELS,
     Labeller,
-    Sentences,
+    SentenceBatch,
     chained_templates,
     feature_ids,
     previous_labels,
@@ -45,7 +45,7 @@ class Recipe:
 
 def train(
     recipe: Recipe,
-    sentences: Sentences,
+    sentences: SentenceBatch,
     labels: list[str],
     gold: np.ndarray,
     weights: np.ndarray | None = None,
@@ -84,7 +84,7 @@ def train(
 def _held_out_features(
     space: FeatureSpace,
     tables: Tables,
-    sentences: Sentences,
+    sentences: SentenceBatch,
     private: set[str],
     labels: list[str],
     gold: np.ndarray,

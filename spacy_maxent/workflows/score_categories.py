@@ -12,8 +12,8 @@ import numpy as np
 from ..formats import Account, FormatError, Record
 from ..textcat.intervals import share_interval
 from .scoring import (
+    LabelCounts,
     Scorer,
-    Tally,
     Worst,
     confusions,
     f1_interval,
@@ -42,7 +42,7 @@ class CategoryScorer(Scorer):
     def __init__(self, component: Any, explains: bool = True) -> None:
         super().__init__(component)
         self._explains = explains
-        self._tally, self._mistakes, self._declined = Tally(), Worst(), Worst()
+        self._tally, self._mistakes, self._declined = LabelCounts(), Worst(), Worst()
         self._pairs: Counter[tuple[str, str]] = Counter()
         self._golds: Counter[str] = Counter()
         self._routed = dict.fromkeys(["right", "wrong", "declined", "declined_rightly"], 0)

@@ -11,7 +11,7 @@ from spacy.pipeline import Sentencizer
 from ..formats import Record, make_docs
 from ..pipeline.upstream import bare_copy
 from ..tokens import TokenBatch
-from .scoring import Scorer, Tally, Worst, f1_interval, headline, in_context
+from .scoring import LabelCounts, Scorer, Worst, f1_interval, headline, in_context
 
 _NOT_SPACE = re.compile(r"\S")
 _STOPS = frozenset(Sentencizer.default_punct_chars)
@@ -22,7 +22,7 @@ class SentenceScorer(Scorer):
 
     def __init__(self, component: Any) -> None:
         super().__init__(component)
-        self._tally, self._rule_tally, self._mistakes = Tally(), Tally(), Worst()
+        self._tally, self._rule_tally, self._mistakes = LabelCounts(), LabelCounts(), Worst()
 
     def has_answer(self, record: Record) -> bool:
         return bool(record.sents)

@@ -8,7 +8,7 @@ from spacy.tokens import Doc, Span
 
 from ..formats import Record
 from ..textcat.intervals import share_interval
-from .scoring import Scorer, Tally, Worst, confusions, f1_interval, headline, in_context
+from .scoring import LabelCounts, Scorer, Worst, confusions, f1_interval, headline, in_context
 from .tasks import has_annotation
 
 
@@ -65,8 +65,8 @@ class TagScorer(_TokenScorer):
         }
 
 
-def _tally(pairs: Counter[tuple[str, str]]) -> Tally:
-    tally = Tally()
+def _tally(pairs: Counter[tuple[str, str]]) -> LabelCounts:
+    tally = LabelCounts()
     for (gold, predicted), count in pairs.items():
         tally.add({gold: count * (gold == predicted)}, {predicted: count}, {gold: count})
     return tally
@@ -77,7 +77,7 @@ class EntityScorer(_TokenScorer):
 
     def __init__(self, component: Any) -> None:
         super().__init__(component)
-        self._tally, self._mistakes = Tally(), Worst()
+        self._tally, self._mistakes = LabelCounts(), Worst()
         self._capitalized: Counter[str] = Counter()  # the true label of each run of capitals
         self._runs = 0
 

@@ -76,7 +76,7 @@ class Worst:
         return [entry for _, _, entry in sorted(self._heap, reverse=True)]
 
 
-class Tally:
+class LabelCounts:
     """Right, predicted and true answers of each label."""
 
     def __init__(self) -> None:
@@ -108,7 +108,7 @@ def precision_recall(right: int, predicted: int, gold: int) -> dict[str, Any]:
     }
 
 
-def f1_interval(tally: Tally) -> tuple[float, float]:
+def f1_interval(tally: LabelCounts) -> tuple[float, float]:
     """The 95% interval. F1 is 2s / (1 + s), where s is the share of hits among hits and errors."""
     right = tally.right.total()
     low, high = share_interval(right, tally.predicted.total() + tally.gold.total() - right)
