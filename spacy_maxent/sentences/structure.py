@@ -15,6 +15,8 @@ _FENCE = re.compile(r"(?:[-*+] |\d+\. )?(?:(`{3,})[^`]*|(~{3,4}) ?[\w+#.{}-]*)")
 _TABLE_ROW = re.compile(r"\|.*\||\+[-=+:]{3,}\+")
 _TABLE_DELIMITER = re.compile(r"\|? ?:?-+:? ?(?:\| ?:?-+:? ?)+\|?")
 _UNDERLINE = re.compile(r"([=~^*-])\1{2,}")
+_RULER = tuple("=~^*-")
+_UNUSUAL_START = re.compile(r"[#!\[*+=^~`\d-]|\w{3,12} [\dA-Z][\w.]*\. ")
 _HASH_HEADING = re.compile(r"#{1,6}[ \t]+\S")
 _NUMBERED_HEADING = re.compile(r"[^\W\d_]{3,12} (?:\d{1,3}(?:\.\d+)*|[IVX]+|[A-Z])\. [^.]*[^\W_]")
 _FIELD = re.compile(
@@ -133,7 +135,7 @@ def _find_blocks(lines: list[_Line], outline: Outline) -> set[int]:
             outline.markup.append(Markup(line.start, line.body_start, bool(body)))
         in_table = "|" in body and (in_table or bool(_TABLE_DELIMITER.fullmatch(after.body)))
         rule = None
-        if not body:
+        if not body or _is_plain(before, line, after):
             pass
         elif fence := _FENCE.fullmatch(body):
             rule, last = Rule.CODE, _fence_end(lines, number, fence[1] or fence[2], outline)
@@ -159,6 +161,14 @@ def _find_blocks(lines: list[_Line], outline: Outline) -> set[int]:
             prose.add(number)
         number = last + 1
     return prose
+
+
+def _is_plain(before: _Line, line: _Line, after: _Line) -> bool:
+    """A quick test, which most lines of prose pass, that no rule for whole lines can apply."""
+    body = line.body
+    return line.depth == before.depth and not (
+        "|" in body or ":" in body or after.body.startswith(_RULER) or _UNUSUAL_START.match(body)
+    )
 
 
 def _fence_end(lines: list[_Line], first: int, fence: str, outline: Outline) -> int:

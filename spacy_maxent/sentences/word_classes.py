@@ -67,6 +67,7 @@ _FIRST_LABEL = re.compile(r"\(?[1ai](?:$|[.)](?!\w\.|\d))")
 _WORD_START = re.compile(r"[\"'“‘„«$£€]|[^\W\d_](?![.)])")
 _MARKUP = re.compile(r"[<`†‡]|\]\(|[.!?\"”)\]]\[[\^a-z]|^\^")
 _PLAIN = re.compile("[A-ƺЀ-ӿ]+")
+_NUMBER = re.compile(r"[0-9](?:[,./-]?[0-9])+")
 _CAMEL_CASE = re.compile(r"[A-Z][a-z]+[A-Z_(]|[A-Z]{2,}[a-z]{2}")
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u109f\u1780-\u17ff]")
 _PHRASE_EDGES = {f"head{size}": slice(size) for size in (2, 3, 4, 6)} | {
@@ -189,13 +190,18 @@ class WordClasses:
     def _all_traits(self, texts: list[str]) -> np.ndarray:
         # Every new word comes through here. Most are unlisted, in Latin or Cyrillic letters.
         usage, listed, traits = self.usage.get, self._any_case, []
-        flags = _USAGE_FLAGS
+        flags, numbers = _USAGE_FLAGS, dict[str, int]()
         for text in texts:
             lower = text.lower()
             kind = _LOWER if text.islower() else _CAPITALISED if text.istitle() else 0
             is_plain = kind and text.isalpha() and (text.isascii() or _PLAIN.fullmatch(text))
             if is_plain and (size := len(text)) > 1 and lower not in listed:
                 traits.append(kind | flags[usage(lower, _NO_USAGE)] | size << LENGTH_SHIFT)
+            elif _NUMBER.fullmatch(text) and lower not in listed:
+                # No rule tells one digit from another in a number.
+                if (shape := text.translate(_PLAIN_ASCII)) not in numbers:
+                    numbers[shape] = self._traits(text)
+                traits.append(numbers[shape])
             else:
                 traits.append(self._traits(text))
         found = np.array(traits, np.int64)
