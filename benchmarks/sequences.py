@@ -45,6 +45,13 @@ def run(size: str) -> Iterator[Row]:
             costs = {name: prediction_cost(nlp, test, route) for name, nlp in systems.items()}
             title = "Sequence prediction, µs per token"
             yield Row(title, f"{task}, {route}", costs, digits=2, is_cost=True)
+        texts, tokens = [doc.text for doc in test], sum(map(len, test))
+        ours.pipeline[0][1].predict([doc.text for doc in dev])
+        costs = {
+            OURS: timed(partial(ours.pipeline[0][1].predict, texts))[1] * 1e6 / tokens,
+            "spaCy": timed(partial(list, theirs.pipe(texts)))[1] * 1e6 / tokens,
+        }
+        yield Row(title, f"{task}, new strings", costs, digits=2, is_cost=True)
 
 
 def splits(task: str, limit: int | None) -> list[list[Doc]]:
