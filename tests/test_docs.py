@@ -19,6 +19,9 @@ def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     namespace = {"__name__": "example"}
     for number, code in enumerate(examples(page), 1):
+        # The `test` extra leaves out these frameworks; `dev` has them.
+        for framework in re.findall(r"^from (langchain_core|llama_index)", code, re.MULTILINE):
+            pytest.importorskip(framework)
         exec(compile(code, f"{page.name}, example {number}", "exec"), namespace)
 
 
